@@ -1,0 +1,3 @@
+"""The Fitwright service."""
+
+__version__ = "0.1.0"

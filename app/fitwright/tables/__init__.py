@@ -1,0 +1,1 @@
+"""Uploaded bytes to a table, and a table to a file."""

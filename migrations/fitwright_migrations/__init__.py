@@ -1,0 +1,1 @@
+"""Alembic revisions of the database schema. They import no product code."""

@@ -1,0 +1,1 @@
+"""Surrogate models: numerics only, with no web, database or plotting code."""
