@@ -1,0 +1,77 @@
+"""What a caller hands to the reader, and the limits that it is held to."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from fitwright.errors import TooLargeError
+
+MAX_UPLOAD_BYTES = 256 * 2**20
+MAX_UNPACKED_BYTES = 512 * 2**20
+MAX_JSON_BYTES = 64 * 2**20
+MAX_LINE_CHARACTERS = 2**20
+MAX_FILES = 2_000
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 10_000
+MAX_CELLS = 50_000_000
+MAX_SHEET_CELLS = 10_000_000
+MAX_BLOCKS = 5_000
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """An uploaded file: the name that its user gave it, and where its bytes are."""
+
+    name: str
+    path: Path
+
+
+class ReadOptions(BaseModel):
+    """Each option settles one thing that a file can leave open. A clear file needs none."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    encoding: str | None = Field(
+        None, max_length=40, description="The text encoding, such as `cp1250`, in place of the detected one."
+    )
+    separator: str | None = Field(
+        None, max_length=10, description="What stands between cells: one character, `tab` or `space`."
+    )
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark. The other mark is then read as a thousands separator."
+    )
+    sheet: str | None = Field(
+        None, max_length=200, description="The sheet to read, by name or by number from 1; `*` for all."
+    )
+    header_row: int | None = Field(
+        None, ge=0, description="The row of the file, from 1, that names the columns; 0 if none does."
+    )
+    layout: Literal["table", "curves", "spectra"] | None = Field(
+        None,
+        description="`table` keeps the columns as they stand. `curves` and `spectra` read the first column "
+        "as the axis and each other column as one curve or scan.",
+    )
+    text_columns: str | None = Field(
+        None, max_length=2000, description="Columns to keep as text, by name, with commas between them."
+    )
+    join_column: str | None = Field(
+        None, max_length=200, description="The column of a second table that names each sample or curve."
+    )
+    replicates: bool | None = Field(
+        None, description="Whether scans named like `a_1` and `a_2` are replicates of one sample `a`."
+    )
+
+
+def check_size(rows: int, columns: int, max_cells: int = MAX_CELLS) -> None:
+    for count, limit, what in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, max_cells, "cells"),
+    ):
+        if count > limit:
+            raise TooLargeError(
+                f"The table has {count:,} {what} or more, and the limit is {limit:,}. "
+                "Leave out what the model does not need."
+            )

@@ -1,0 +1,137 @@
+"""The units that laboratories write, and conversion between those of one quantity."""
+
+import math
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from fitwright.errors import InputError
+
+
+@dataclass(frozen=True)
+class Unit:
+    """`value * factor + offset` is the value in the first unit of its quantity."""
+
+    quantity: str
+    factor: float
+    offset: float = 0.0
+
+
+_PSI = 6894.757293168361
+_POUND = 0.45359237
+_POUND_INCH = 0.1129848290276167
+
+# Spellings are as `_spelling` leaves them. Case matters only where two differ by nothing else.
+_FACTORS: dict[str, dict[str, float]] = {
+    "time": {
+        "s sec secs second seconds sek 秒 с": 1,
+        "ms": 1e-3,
+        "min mins minute minutes minuten 分 分钟 мин": 60,
+        "h hr hrs hour hours 小时": 3600,
+        "d day days tage 天": 86400,
+        "week weeks": 604800,
+    },
+    "length": {
+        "m": 1,
+        "cm": 1e-2,
+        "mm мм": 1e-3,
+        "um micron microns": 1e-6,
+        "nm": 1e-9,
+        "in inch inches": 0.0254,
+    },
+    "mass": {"kg": 1, "g": 1e-3, "mg": 1e-6, "lb lbs": _POUND},
+    "volume": {"m3": 1, "l": 1e-3, "ml cm3": 1e-6},
+    "area": {"m2": 1, "cm2": 1e-4, "mm2": 1e-6},
+    "force": {"N": 1, "kN": 1e3, "lbf": 4.4482216152605, "kgf": 9.80665},
+    "stress": {
+        "Pa N/m2": 1,
+        "mPa": 1e-3,
+        "kPa": 1e3,
+        "MPa Mpa mpa N/mm2 megapascals МПа": 1e6,
+        "GPa": 1e9,
+        "bar": 1e5,
+        "mbar": 1e2,
+        "psi": _PSI,
+        "ksi": 1e3 * _PSI,
+        "kgf/cm2": 98066.5,
+    },
+    "torque": {
+        "Nm": 1,
+        "dNm": 0.1,
+        "cNm Ncm": 0.01,
+        "mNm Nmm": 1e-3,
+        "uNm": 1e-6,
+        "lbin lbfin inlb inlbf": _POUND_INCH,
+        "kgcm kgfcm": 0.0980665,
+    },
+    "viscosity": {"Pas": 1, "mPas mpas cP": 1e-3, "kPas": 1e3, "MPas": 1e6, "poise": 0.1},
+    "density": {"kg/m3 kgm-3 g/l": 1, "g/cm3 g/ml kg/l t/m3": 1e3, "lb/yd3": _POUND / 0.9144**3},
+    "mass flow": {"kg/h kg/hr": 1, "g/min": 0.06, "kg/min": 60, "kg/s": 3600, "lb/h lb/hr": _POUND},
+    "frequency": {"Hz": 1, "kHz": 1e3, "rad/s": 1 / (2 * math.pi)},
+    "rate": {"1/s s-1": 1},
+    "rotation": {"rpm 1/min min-1 r/min U/min": 1},
+    "speed": {"m/s": 1, "mm/s": 1e-3, "mm/min": 1e-3 / 60, "m/min": 1 / 60},
+    "energy": {"J": 1, "kJ": 1e3, "kWh": 3.6e6},
+    "power": {"W": 1, "kW": 1e3},
+    "impact strength": {"J/m2": 1, "kJ/m2": 1e3},
+    "wavenumber": {"cm-1 1/cm": 1},
+    "share": {"% pct percent": 1, "ppm": 1e-4},
+    "share by mass": {"wt% %wt mass% %w/w": 1},
+    "share by volume": {"vol% %vol %v/v": 1},
+    "loading": {"phr": 1},
+    "Mooney viscosity": {"MU": 1},
+    "absorbance": {"AU": 1},
+    "mesh": {"mesh": 1},
+    "degrees": {"° deg": 1},
+}
+_UNITS = {
+    spelling: Unit(quantity, factor)
+    for quantity, factors in _FACTORS.items()
+    for spellings, factor in factors.items()
+    for spelling in spellings.split()
+}
+_UNITS |= dict.fromkeys(["°C", "°С", "C", "degC", "oC", "celsius"], Unit("temperature", 1))
+_UNITS |= dict.fromkeys(["°F", "F", "degF", "fahrenheit"], Unit("temperature", 5 / 9, -160 / 9))
+_UNITS |= dict.fromkeys(["K", "kelvin"], Unit("temperature", 1, -273.15))
+_ANY_CASE = {spelling.casefold(): unit for spelling, unit in _UNITS.items()}
+_ANY_CASE |= {spelling: _UNITS[spelling] for spelling in ("mpa", "mpas")}
+
+# A bare "%" or "°" does not say which of these it is, so it passes for each; they never pass for each other.
+_UNSPECIFIC = {"share": ("share by mass", "share by volume"), "degrees": ("temperature",)}
+
+
+def _spelling(unit: str) -> str:
+    text = unicodedata.normalize("NFKC", unit.replace("º", "°").replace("˚", "°"))
+    text = text.replace("μ", "u").replace("−", "-")
+    return re.sub(r"[\s.·⋅*^]|-(?!\d)", "", text)
+
+
+@lru_cache(maxsize=4096)
+def find_unit(unit: str) -> Unit | None:
+    spelling = _spelling(unit)
+    return _UNITS.get(spelling) or _ANY_CASE.get(spelling.casefold())
+
+
+def convert(values: np.ndarray, from_unit: str | None, to_unit: str | None) -> np.ndarray:
+    """`values` in `to_unit`. The same array comes back if the units agree or either is not stated."""
+    if not from_unit or not to_unit or _spelling(from_unit) == _spelling(to_unit):
+        return values
+    source, target = find_unit(from_unit), find_unit(to_unit)
+    if source is None or target is None:
+        if _spelling(from_unit).casefold() == _spelling(to_unit).casefold():
+            return values
+    elif source == target or _one_is_unspecific(source, target):
+        return values
+    elif source.quantity == target.quantity:
+        return (np.asarray(values, float) * source.factor + source.offset - target.offset) / target.factor
+    raise InputError(f"'{from_unit}' cannot be converted to '{to_unit}'. Give the values in {to_unit}.")
+
+
+def _one_is_unspecific(first: Unit, second: Unit) -> bool:
+    return any(
+        vague.factor == 1 and exact.quantity in _UNSPECIFIC.get(vague.quantity, ())
+        for vague, exact in ((first, second), (second, first))
+    )
