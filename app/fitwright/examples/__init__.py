@@ -1,0 +1,1 @@
+"""Example data with its credits, and the models that `--demo` trains from it."""

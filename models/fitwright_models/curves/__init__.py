@@ -1,0 +1,1 @@
+"""What is particular to data whose rows are points of curves."""

@@ -1,0 +1,1 @@
+"""What is particular to data whose input is a spectrum."""

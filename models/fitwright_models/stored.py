@@ -1,0 +1,30 @@
+"""The base of everything that goes into a model file."""
+
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+STORED_TYPES: dict[str, type["Stored"]] = {}
+
+
+class Stored(BaseModel):
+    """Frozen fields of arrays, JSON values and other `Stored` objects.
+
+    Declare one as `class Trend(Stored, tag="trend")`. Files hold the tag and the field names, so neither
+    may change once released; the class may be renamed or moved. Derive the rest with `cached_property`.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", arbitrary_types_allowed=True, defer_build=True)
+    stored_tag: ClassVar[str]
+
+    def __init_subclass__(cls, tag: str | None = None, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if tag is None:
+            return
+        if STORED_TYPES.setdefault(tag, cls) is not cls:
+            raise TypeError(f"The tag {tag!r} is taken by {STORED_TYPES[tag].__name__}")
+        cls.stored_tag = tag
+
+    def with_fields(self, **changes: Any) -> Any:
+        """A copy with other values. Unlike `model_copy`, it drops what was cached from the old ones."""
+        return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | changes)

@@ -1,0 +1,126 @@
+"""A trained model as it is served: inputs, fit, intervals and domain."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from fitwright_models.arrays import Bools, Floats
+from fitwright_models.batch import Batch, read_rows
+from fitwright_models.curves.profile import CurveProfile
+from fitwright_models.domain import Neighbourhood, Ranges
+from fitwright_models.families.base import Fit
+from fitwright_models.findings import Finding, Severity, affected
+from fitwright_models.intervals import DEFAULT_LEVEL, Intervals
+from fitwright_models.spectra.input import SpectrumInput
+from fitwright_models.stored import Stored
+from fitwright_models.table import NameIndex
+from fitwright_models.variables import Inputs, Variable
+
+_LARGEST = 1e300
+
+
+@dataclass(slots=True)
+class Prediction:
+    """Arrays are (n, outputs), always finite. Refused rows have numbers too: look at `findings` first."""
+
+    value: Floats
+    lower: Floats
+    upper: Floats
+    error_scale: Floats | float
+    findings: list[Finding]
+    diagnostics: list[dict[str, Any]] | None = None
+
+    @property
+    def in_domain(self) -> Bools:
+        return ~affected(self.findings, len(self.value), Severity.OUTSIDE)
+
+
+class Surrogate(Stored, tag="surrogate"):
+    inputs: Inputs
+    outputs: tuple[Variable, ...]
+    fit: Fit
+    intervals: Intervals
+    ranges: Ranges
+    neighbourhood: Neighbourhood | None  # None when a spectrum is the only input
+    curve: CurveProfile | None = None
+    spectrum: SpectrumInput | None = None
+
+    @cached_property
+    def output_index(self) -> NameIndex:
+        return NameIndex(self.outputs, "output")
+
+    @cached_property
+    def _limits(self) -> tuple[Floats, Floats]:
+        limits = np.array([(output.lowest, output.highest) for output in self.outputs]).clip(-_LARGEST, _LARGEST)
+        return limits[:, 0].copy(), limits[:, 1].copy()
+
+    def read(self, rows: Sequence[Mapping[str, Any]]) -> Batch:
+        if self.spectrum is None:
+            return read_rows(self.inputs, rows)
+        return self.spectrum.read_rows(self.inputs, rows)
+
+    def values(self, settings: Floats) -> Floats:
+        """(n, inputs) to (n, outputs), with no interval and no domain check: for searches."""
+        return self._clipped(self.fit.predict(self.inputs.features(settings)))
+
+    @np.errstate(all="ignore")  # an absurd row may overflow; it is refused below
+    def predict(self, batch: Batch, level: float = DEFAULT_LEVEL) -> Prediction:
+        settings = batch.settings
+        features = self.inputs.features(settings)
+        findings, remoteness = self._locate(settings, features)
+        estimate = self.fit.estimate(features if batch.spectra is None else np.hstack([features, batch.spectra]))
+        if estimate.unsupported is not None and estimate.unsupported.any():
+            findings.append(Finding(estimate.unsupported, Severity.OUTSIDE, _describe_unsupported))
+        value = self._clipped(estimate.value)
+        scale = self.intervals.error_scale(estimate.spread, settings[:, -1:], remoteness)
+        lower, upper = self.intervals.bounds(value, scale, level)
+        if (value != estimate.value).any():
+            findings += self._clipping_findings(estimate.value, value)
+        # The opposite order of fmin and fmax sends a NaN bound to the limit that is safe for it.
+        lowest, highest = self._limits
+        return Prediction(
+            value, self._clipped(lower), np.fmax(np.fmin(upper, highest), lowest), scale,
+            batch.findings + findings, batch.diagnostics,
+        )  # fmt: skip
+
+    def _clipped(self, values: Floats) -> Floats:
+        lowest, highest = self._limits
+        return np.fmin(np.fmax(values, lowest), highest)
+
+    def _locate(self, settings: Floats, features: Floats) -> tuple[list[Finding], Floats | None]:
+        """Findings on the inputs, and each row's remoteness if any is past the edge."""
+        if self.neighbourhood is None:
+            return [], None
+        findings = self.ranges.findings(self.inputs, settings)
+        remoteness: Floats | None = self.neighbourhood.remoteness(features)
+        if remoteness is not None and remoteness.max() > 1.0:
+            unexplained = (remoteness > 1.0) & ~affected(findings, len(settings), Severity.OUTSIDE)
+            describe = partial(self.neighbourhood.describe, self.inputs, features)
+            findings.append(Finding(unexplained, Severity.OUTSIDE, describe))
+        else:
+            remoteness = None
+        if self.curve is not None:
+            findings += self.curve.findings(self.inputs, settings)
+        return findings, remoteness
+
+    def _clipping_findings(self, raw: Floats, value: Floats) -> list[Finding]:
+        def describe(position: int, row: int) -> str:
+            output = self.outputs[position]
+            return (
+                f"{output.name} came out at {output.quantity(raw[row, position])}, which is not possible, "
+                f"and is given as {output.quantity(value[row, position])}."
+            )
+
+        overflowed = ~(np.abs(raw) < _LARGEST).all(axis=1)
+        clipped = (raw != value) & ~overflowed[:, None]
+        return [
+            Finding(overflowed, Severity.INVALID, lambda _: "The inputs are too far from the data to compute."),
+            *(Finding(rows, Severity.OUTSIDE, partial(describe, position)) for position, rows in enumerate(clipped.T)),
+        ]
+
+
+def _describe_unsupported(_row: int) -> str:
+    return "No neighbouring measurement reaches this point, so the value is an extrapolation."

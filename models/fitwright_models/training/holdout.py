@@ -1,0 +1,39 @@
+"""The rows that a model never trains on."""
+
+import numpy as np
+
+from fitwright_models.arrays import Bools, Floats, Ints
+from fitwright_models.errors import InputError, listed, shown
+from fitwright_models.spectra.kennard_stone import kennard_stone_holdout
+from fitwright_models.table import Table, as_text, fold_name
+from fitwright_models.training.settings import HoldoutRule, HoldoutShare, TrainingSettings
+from fitwright_models.training.splits import random_groups
+
+
+def held_out_rows(settings: TrainingSettings, table: Table, groups: Ints, x: Floats) -> Bools:
+    match settings.holdout:
+        case float(fraction) | HoldoutShare(fraction=fraction, method="random"):
+            return random_groups(groups, fraction, settings.seed)
+        case HoldoutShare(fraction=fraction):
+            return kennard_stone_holdout(x, groups, fraction, scale=settings.spectrum is None)
+        case HoldoutRule() as rule:
+            return _matching(table, rule)
+        case [*rules] if rules:
+            return np.logical_or.reduce([_matching(table, rule) for rule in rules])
+    return np.zeros(len(table), dtype=bool)
+
+
+def _matching(table: Table, rule: HoldoutRule) -> Bools:
+    column = table[rule.column]
+    cells = column.cells()
+    spelt = {cell: fold_name(as_text(cell)) for cell in dict.fromkeys(cells) if cell is not None}
+    present = set(spelt.values())
+    wanted = {fold_name(as_text(value)): value for value in rule.values}
+    for text, value in wanted.items():
+        if text not in present:
+            raise InputError(
+                f"The holdout asks for {column.name} = {shown(value)}, which no usable row has. "
+                f"Its values are: {listed(list(dict.fromkeys(spelt.values())))}."
+            )
+    matches = {cell for cell, text in spelt.items() if text in wanted}
+    return np.fromiter(map(matches.__contains__, cells), bool, len(cells))

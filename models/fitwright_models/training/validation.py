@@ -1,0 +1,30 @@
+"""Cross-validation of a whole procedure, tuning included."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from fitwright_models.arrays import Bools, Floats
+from fitwright_models.families.base import Estimate, Fit
+from fitwright_models.training.plan import Plan, one, together
+
+
+def fit_and_estimate(fitting: Plan[Fit], x: Floats) -> Plan[Estimate]:
+    fit = yield from fitting
+    return (yield from one(partial(fit.estimate, x)))
+
+
+def out_of_fold(fit_on: Callable[[Bools], Plan[Fit]], x: Floats, folds: list[Bools]) -> Plan[tuple[Floats, Floats]]:
+    """Each row's value and spread, (n, k), from a fit that did not see its fold.
+
+    `fit_on` is given the rows to train on.
+    """
+    estimates = yield from together([fit_and_estimate(fit_on(~tested), x[tested]) for tested in folds])
+    values = np.empty((len(x), estimates[0].value.shape[1]))
+    spreads = np.ones_like(values)
+    for tested, estimate in zip(folds, estimates, strict=True):
+        values[tested] = estimate.value
+        if estimate.spread is not None:
+            spreads[tested] = estimate.spread
+    return values, spreads
