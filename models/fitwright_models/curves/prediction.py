@@ -8,11 +8,16 @@ import numpy as np
 
 from fitwright_models.arrays import Floats
 from fitwright_models.batch import Batch, read_rows
+from fitwright_models.curves.profile import CurveProfile
 from fitwright_models.errors import InputError
-from fitwright_models.findings import raise_if_refused, sentences
+from fitwright_models.findings import Finding, raise_if_refused
 from fitwright_models.intervals import DEFAULT_LEVEL
 from fitwright_models.surrogate import Surrogate
-from fitwright_models.variables import Inputs
+from fitwright_models.variables import Inputs, Variable
+
+DEFAULT_POINTS = 200
+MAX_POINTS = 100_000
+_LARGEST = 1e100
 
 
 @dataclass(slots=True)
@@ -26,6 +31,12 @@ class Curve:
     characteristics: list[dict[str, dict[str, float] | None]]  # per output
 
 
+def profile_of(surrogate: Surrogate) -> CurveProfile:
+    if surrogate.curve is None:
+        raise InputError("This model was not trained on curves. Send rows to its predict route.")
+    return surrogate.curve
+
+
 def predict_curve(
     surrogate: Surrogate,
     conditions: Mapping[str, Any],
@@ -33,21 +44,59 @@ def predict_curve(
     level: float = DEFAULT_LEVEL,
     extrapolate: bool = False,
 ) -> Curve:
-    if surrogate.curve is None:
-        raise InputError("This model was not trained on curves. Send rows to its predict route.")
-    given = read_rows(Inputs(variables=surrogate.inputs.variables[:-1]), [conditions])
-    raise_if_refused(given.findings, 1, extrapolate, name_rows=False)
-    points = np.linspace(surrogate.curve.start, surrogate.curve.end, 200) if axis is None else np.array(axis, float)
-    found = surrogate.predict(Batch(np.column_stack([given.settings.repeat(len(points), axis=0), points])), level)
-    raise_if_refused(found.findings, len(points), extrapolate, name_rows=False)
-    inside = found.in_domain
-    warnings = sentences(found.findings, int(inside.argmin()))
+    """Without `axis`, the curve runs as far as its neighbours were measured."""
+    profile, variable = profile_of(surrogate), surrogate.inputs.variables[-1]
+    given = _read_conditions(surrogate.inputs, conditions)
+    if axis is None:
+        extent = profile.reach.at(surrogate.inputs.features(given)[:, :-1])
+        points, findings = profile.axis.spaced(extent.start, extent.end, DEFAULT_POINTS)[0], []
+    else:
+        points = _read_axis(variable, axis)
+        findings = profile.axis.findings_on_length(variable, points)
+    settings = given.repeat(len(points), axis=0)
+    settings[:, -1] = points
+    found = surrogate.predict(Batch(settings, findings), level)
+    summaries = [_summary(finding, variable, points) for finding in found.findings if finding.rows.any()]
+    raise_if_refused(summaries, 1, extrapolate, name_rows=False)
     return Curve(
         points,
         found.value,
         found.lower,
         found.upper,
-        bool(inside.all()),
-        warnings,
+        bool(found.in_domain.all()),
+        [summary.describe(0) for summary in summaries],
         [{} for _ in surrogate.outputs],
     )
+
+
+def _read_conditions(inputs: Inputs, conditions: Mapping[str, Any]) -> Floats:
+    """(1, inputs), with 0 in the place of the axis."""
+    name = inputs.names[-1]
+    if any(inputs.index.get(key) == len(inputs.names) - 1 for key in conditions):
+        raise InputError(f"{name} is the axis of this model's curves, not a condition. Send its values as the axis.")
+    given = read_rows(inputs, [{**conditions, name: 0.0}])
+    raise_if_refused(given.findings, 1, extrapolate=True, name_rows=False)
+    return given.settings
+
+
+def _read_axis(variable: Variable, axis: Sequence[float]) -> Floats:
+    if not 0 < len(axis) <= MAX_POINTS:
+        raise InputError(
+            f"The axis has {len(axis):,} points. Send 1 to {MAX_POINTS:,} values of {variable.name}, "
+            "or leave it out to get the whole curve."
+        )
+    points = np.array(axis, dtype=float)
+    if not (sound := np.abs(points) <= _LARGEST).all():
+        position = int(sound.argmin())
+        raise InputError(f"Point {position + 1} of {variable.name} is {points[position]:g}. Send finite values.")
+    return points
+
+
+def _summary(finding: Finding, variable: Variable, points: Floats) -> Finding:
+    """A finding on many points as one on the curve, which names their stretch and quotes the outermost."""
+    rows = np.flatnonzero(finding.rows)
+    first, last = rows[points[rows].argmin()], rows[points[rows].argmax()]
+    sentence = finding.describe(int(last if points[last] == points.max() else first))
+    if points[first] < points[last] and len(rows) < len(points):
+        sentence = f"For {variable.name} from {points[first]:.6g} to {variable.quantity(points[last])}: {sentence}"
+    return Finding(np.ones(1, dtype=bool), finding.severity, lambda _: sentence)
