@@ -1,0 +1,138 @@
+"""Partial least squares regression, one set of components per output."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from fitwright_models.arrays import Floats
+from fitwright_models.families.base import Fit, OneTaskMethod
+from fitwright_models.numerics import partial_least_squares
+from fitwright_models.spectra.features import feature_names, feature_scaling
+from fitwright_models.training.samples import Samples
+from fitwright_models.training.splits import default_fold_count, grouped_folds
+
+TUNING_FOLDS = 10
+_TUNING_ROWS = 20_000
+
+Rule = Literal["minimum", "one_standard_error"]
+
+
+class ComponentCurve(NamedTuple):
+    """Cross-validation of one output with 1, 2, ... components."""
+
+    predicted: Floats  # (n, a)
+    mse: Floats  # (a,)
+    standard_error: Floats  # (a,) of the MSE, across folds
+
+    @classmethod
+    def of(cls, samples: Samples, output: int, most: int, seed: int) -> "ComponentCurve":
+        x, y, layout = samples.x, samples.y[:, output], samples.layout
+        folds = grouped_folds(samples.groups, TUNING_FOLDS, seed)
+        count = max(1, min(most, x.shape[1], len(y) - max(map(np.count_nonzero, folds)) - 1))
+        factors = None
+        if layout.inputs.names:
+            factors = np.array([feature_scaling(x[~tested], layout).factor for tested in folds])
+        predicted = partial_least_squares.cross_validated(x, y, folds, count, factors)
+        squares, tested = np.square(predicted - y[:, None]), np.array(folds)
+        by_fold = (tested / tested.sum(axis=1, keepdims=True)) @ squares
+        return cls(predicted, squares.mean(axis=0), by_fold.std(axis=0, ddof=1) / np.sqrt(len(folds)))
+
+    def choice(self, rule: Rule) -> int:
+        best = self.mse.argmin()
+        allowance = self.standard_error[best] if rule == "one_standard_error" else 0.0
+        return int(np.argmax(self.mse <= self.mse[best] * (1 + 1e-9) + allowance)) + 1
+
+    def tuning(self, rule: Rule) -> dict[str, Any]:
+        return {
+            "parameter": "components",
+            "values": list(range(1, len(self.mse) + 1)),
+            "error": np.sqrt(self.mse).tolist(),
+            "metric": "cross-validated RMSE",
+            "chosen": self.choice(rule),
+            "rule": rule,
+            "minimum": self.choice("minimum"),
+            "one_standard_error": self.choice("one_standard_error"),
+            "mse_standard_error": self.standard_error.tolist(),
+        }
+
+
+class PlsFit(Fit, tag="pls"):
+    coefficients: Floats  # (f, k) in the data's own units
+    intercept: Floats  # (k,)
+    vip: Floats  # (f, k)
+    components: tuple[int, ...]
+    asked: int | None = None
+    tunings: tuple[dict[str, Any] | None, ...]
+
+    def predict(self, x: Floats) -> Floats:
+        return x @ self.coefficients + self.intercept
+
+    def describe(self, samples: Samples) -> list[dict[str, Any]]:
+        names = feature_names(samples.layout)
+        return [
+            {
+                "method": {"family": "pls", "components": components},
+                "tuning": self.tunings[output],
+                "intercept": self.intercept[output],
+                "coefficients": dict(zip(names, self.coefficients[:, output], strict=True)),
+                "vip": dict(zip(names, self.vip[:, output], strict=True)),
+                "notes": self._notes(samples, components),
+            }
+            for output, components in enumerate(self.components)
+        ]
+
+    def _notes(self, samples: Samples, components: int) -> list[str]:
+        if self.asked is None:
+            return []
+        notes = []
+        if components < self.asked:
+            notes.append(f"{self.asked} components were asked for, and these rows and inputs support {components}.")
+        largest_fold = max(map(np.count_nonzero, grouped_folds(samples.groups, default_fold_count(samples))))
+        if len(samples) - largest_fold - 1 < components:
+            notes.append(
+                f"A cross-validation fold has too few rows for {components} components and uses as many as it can, "
+                "so the stored model may be worse than its score. Ask for fewer, or leave components out."
+            )
+        return notes
+
+
+class Pls(OneTaskMethod):
+    """A linear model on the few directions of the inputs that vary most with the output."""
+
+    family: Literal["pls"] = "pls"
+    components: int | None = Field(
+        None, ge=1, le=1000, description="More components fit more detail, and more noise. Cross-validated if left out."
+    )
+    rule: Rule = Field(
+        "minimum",
+        description="Take the count with the least cross-validated error, or the smallest within one standard "
+        "error of it.",
+    )
+    max_components: int = Field(30, ge=1, le=200, description="The most components that cross-validation tries.")
+
+    def fit(self, samples: Samples, seed: int) -> PlsFit:
+        factors = feature_scaling(samples.x, samples.layout).factor
+        tunings = [self._tuning(samples, output, seed) for output in range(samples.y.shape[1])]
+        counts = [tuning["chosen"] if tuning else min(self.components or 1, *samples.x.shape) for tuning in tunings]
+        solutions = [
+            partial_least_squares.solve(samples.x, y, count, factors)
+            for y, count in zip(samples.y.T, counts, strict=True)
+        ]
+        return PlsFit(
+            coefficients=np.column_stack([solution.coefficients for solution in solutions]),
+            intercept=np.array([solution.intercept for solution in solutions]),
+            vip=np.column_stack([solution.vip for solution in solutions]),
+            components=tuple(solution.components for solution in solutions),
+            asked=self.components,
+            tunings=tuple(tunings),
+        )
+
+    def _tuning(self, samples: Samples, output: int, seed: int) -> dict[str, Any] | None:
+        if self.components is not None:
+            return None
+        if len(samples) > _TUNING_ROWS:
+            samples = samples.subset(np.random.default_rng(seed).permutation(len(samples))[:_TUNING_ROWS])
+        if samples.group_count < 2:
+            return None
+        return ComponentCurve.of(samples, output, self.max_components, seed).tuning(self.rule)
