@@ -1,0 +1,1 @@
+"""Designed experiments: planning runs, analysing them, and searching a model for the best recipe."""
