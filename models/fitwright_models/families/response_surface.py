@@ -10,7 +10,8 @@ from pydantic import Field
 from fitwright_models.arrays import Bools, Floats, Ints
 from fitwright_models.errors import InputError
 from fitwright_models.experiments.coding import Coding, code_factors
-from fitwright_models.experiments.polynomial import LINEAR, ORDERS, QUADRATIC, Order, Regression, column_count, stage_of
+from fitwright_models.experiments.polynomial import LINEAR, QUADRATIC, Order, Regression, column_count, stage_of
+from fitwright_models.experiments.report import surface_report
 from fitwright_models.families.base import Estimate, Fit, OneTaskMethod, StudentError
 from fitwright_models.training.samples import Samples
 
@@ -67,7 +68,7 @@ class ResponseSurfaceFit(Fit, tag="response_surface"):
         return StudentError(math.sqrt(squares / df), df) if df else None
 
     def describe(self, samples: Samples) -> list[dict[str, Any]]:
-        return [{"method": {"family": "response_surface", "order": ORDERS[stage - LINEAR]}} for stage in self.stages]
+        return surface_report(ResponseSurface(**self.settings).regression(samples), self.stages, samples)
 
 
 class ResponseSurface(OneTaskMethod):
