@@ -9,6 +9,7 @@ from fitwright_models.arrays import Floats
 from fitwright_models.families.base import Fit, OneTaskMethod
 from fitwright_models.numerics import partial_least_squares
 from fitwright_models.spectra.features import feature_names, feature_scaling
+from fitwright_models.spectra.trial import Trial, at_most
 from fitwright_models.training.samples import Samples
 from fitwright_models.training.splits import default_fold_count, grouped_folds
 
@@ -128,11 +129,15 @@ class Pls(OneTaskMethod):
             tunings=tuple(tunings),
         )
 
+    def trial(self, samples: Samples, seed: int) -> Trial:
+        curve = ComponentCurve.of(samples, 0, self.components or self.max_components, seed)
+        count = len(curve.mse) if self.components else curve.choice(self.rule)
+        return Trial(curve.predicted[:, count - 1] - samples.y[:, 0], {"components": self.components or count})
+
     def _tuning(self, samples: Samples, output: int, seed: int) -> dict[str, Any] | None:
         if self.components is not None:
             return None
-        if len(samples) > _TUNING_ROWS:
-            samples = samples.subset(np.random.default_rng(seed).permutation(len(samples))[:_TUNING_ROWS])
+        samples = at_most(samples, _TUNING_ROWS, seed)
         if samples.group_count < 2:
             return None
         return ComponentCurve.of(samples, output, self.max_components, seed).tuning(self.rule)

@@ -1,0 +1,114 @@
+"""A network of one tanh layer, trained by Levenberg-Marquardt, one per output."""
+
+import math
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from fitwright_models.arrays import Floats
+from fitwright_models.errors import InputError
+from fitwright_models.families.base import Fit, Joined, Method
+from fitwright_models.numerics import levenberg_marquardt
+from fitwright_models.numerics.scaling import Scaling
+from fitwright_models.spectra.features import Projection, compressed, principal_axes
+from fitwright_models.spectra.trial import Trial, at_most
+from fitwright_models.training.plan import Plan, one, together
+from fitwright_models.training.samples import Samples
+from fitwright_models.training.splits import grouped_folds
+
+MAX_ROWS = 50_000
+_TRIED_UNITS = ((1, 2, 3, 4), (6, 8), (12, 16))  # a wave is tried only while larger networks keep winning
+_TRIAL_UNITS = 3
+_TUNING_ROWS = 1_500
+_TUNING_STARTS = 2
+_SPECTRAL_COMPONENTS = 20
+_MOST_INPUTS = 40
+_INPUT_DEVIATION = 2.0  # of all inputs together, so that one weight penalty suits both layers
+
+
+class NetworkFit(Fit, tag="lm_network"):
+    """The average of several networks is one wider network."""
+
+    hidden: Projection
+    weights: Floats  # (starts * units,)
+    bias: float
+    units: int
+    tuning: dict[str, Any] | None = None
+
+    def predict(self, x: Floats) -> Floats:
+        return (np.tanh(self.hidden.apply(x)) @ self.weights + self.bias)[:, None]
+
+    def describe(self, samples: Samples) -> list[dict[str, Any]]:
+        method = {"family": "lm_network", "units": self.units, "starts": len(self.weights) // self.units}
+        return [{"method": method, "tuning": self.tuning}]
+
+
+class LmNetwork(Method):
+    """A small neural network. A spectrum enters it as its leading principal components."""
+
+    family: Literal["lm_network"] = "lm_network"
+    units: int | None = Field(None, ge=1, le=16, description="Hidden units; more can follow more bends.")
+    starts: int = Field(6, ge=1, le=20, description="Networks trained from different random weights, and averaged.")
+    steps: int = Field(80, ge=10, le=1000, description="Levenberg-Marquardt steps for each network.")
+
+    def check(self, samples: Samples) -> None:
+        if len(samples) > MAX_ROWS:
+            raise InputError(
+                f"lm_network takes up to {MAX_ROWS:,} rows; this data has {len(samples):,}. Use auto or boosting."
+            )
+
+    def plan(self, samples: Samples, seed: int) -> Plan[Fit]:
+        outputs = range(samples.y.shape[1])
+        fits = yield from together([self._plan_one(samples.for_outputs([output]), seed) for output in outputs])
+        return Joined.of(fits)
+
+    def trial(self, samples: Samples, seed: int, units: int = _TRIAL_UNITS) -> Trial:
+        units, y = self.units or units, samples.y[:, 0]
+        x, scaling = _inputs(samples).apply(samples.x), Scaling.standard(samples.y)
+        tested = np.tile(grouped_folds(samples.groups, seed=seed), (_TUNING_STARTS, 1))
+        networks = levenberg_marquardt.train(x, scaling.apply(y), ~tested, units, self.steps, seed)
+        predicted = (networks.values(networks.activations(x)) * tested).sum(axis=0) / _TUNING_STARTS
+        return Trial(scaling.undo(predicted) - y, {"units": units})
+
+    def _plan_one(self, samples: Samples, seed: int) -> Plan[Fit]:
+        units, tuning = self.units or 1, None
+        tuned_on = at_most(samples, _TUNING_ROWS, seed)
+        if self.units is None and tuned_on.group_count > 1:
+            errors: dict[int, float] = {}
+            for wave in _TRIED_UNITS:
+                trials = yield [partial(self.trial, tuned_on, seed, size) for size in wave]
+                errors |= {size: trial.rmse for size, trial in zip(wave, trials, strict=True)}
+                units = min(errors, key=errors.__getitem__)
+                if units != wave[-1]:
+                    break
+            tuning = {
+                "parameter": "units",
+                "values": list(errors),
+                "error": list(errors.values()),
+                "metric": "cross-validated RMSE",
+                "chosen": units,
+            }
+        fit = yield from one(partial(self._fit, samples, units, seed))
+        return fit.with_fields(tuning=tuning)
+
+    def _fit(self, samples: Samples, units: int, seed: int) -> NetworkFit:
+        projection, scaling = _inputs(samples), Scaling.standard(samples.y)
+        x, y = projection.apply(samples.x), scaling.apply(samples.y[:, 0])
+        everything = np.ones((self.starts, len(y)), dtype=bool)
+        networks = levenberg_marquardt.train(x, y, everything, units, self.steps, seed)
+        hidden = networks.hidden.reshape(self.starts * units, -1)
+        return NetworkFit(
+            hidden=projection.then(hidden[:, :-1].T, hidden[:, -1]),
+            weights=networks.output[:, :-1].ravel() * scaling.width / self.starts,
+            bias=scaling.undo(networks.output[:, -1].mean()).item(),
+            units=units,
+        )
+
+
+def _inputs(samples: Samples) -> Projection:
+    # A spectrum's small components often carry the signal, and at their own size the penalty would hide them.
+    projection = compressed(samples.x, samples.layout, _SPECTRAL_COMPONENTS, evenness=0.5)
+    axes, squares = principal_axes(projection.apply(samples.x), _MOST_INPUTS)
+    return projection.then(axes * _INPUT_DEVIATION / math.sqrt(squares.sum() / len(samples)))

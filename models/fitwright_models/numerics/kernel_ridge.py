@@ -1,0 +1,127 @@
+"""Least-squares support vector regression: an RBF kernel, a ridge of 1 / gamma, and a free bias.
+
+With P the inverse of the ridged kernel, made blind to constants, the weights are P y, and leaving out a
+group g gives the errors inv(P[g, g]) (P y)[g]. So cross-validation needs no refit.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from fitwright_models.arrays import Floats, Ints, rows_by_label
+
+GAMMAS = 10.0 ** np.arange(-2, 8.1, 1.0)
+WIDTHS = 10.0 ** np.arange(-1, 3.1, 1.0)  # sigma², as multiples of the mean squared distance
+_LEAST_WIDTH, _MOST_WIDTH = 1e-3, 1e4
+_SIMPLEX_STEPS = 30
+_BLOCK_VALUES = 250_000
+
+
+class Choice(NamedTuple):
+    gamma: float
+    sigma2: float
+    errors: Floats  # (n,) measured minus predicted, each row's group being left out
+
+    @property
+    def rmse(self) -> float:
+        return float(np.sqrt(np.mean(np.square(self.errors))))
+
+
+def solve(distances: Floats, y: Floats, gamma: float, sigma2: float) -> tuple[Floats, float]:
+    """The weights (n,) and the bias, from squared distances (n, n)."""
+    factor = scipy.linalg.cho_factor(_ridged(distances, gamma, sigma2), overwrite_a=True, check_finite=False)
+    for_ones, for_y = scipy.linalg.cho_solve(factor, np.column_stack([np.ones(len(y)), y - y.mean()])).T
+    bias = for_y.sum() / for_ones.sum()
+    return for_y - bias * for_ones, float(bias + y.mean())
+
+
+class KernelSum:
+    """The sum of m kernel expansions, each in a space of its own whose unit is its sigma."""
+
+    def __init__(self, points: Floats, weights: Floats) -> None:
+        """`points` are (m, n, k) and `weights` (m, n)."""
+        self._doubled = np.ascontiguousarray(2 * points.mT)
+        self._squares = np.vecdot(points, points)[:, None]
+        self._weights = weights
+        self._block = max(1, _BLOCK_VALUES // weights.size)
+
+    def __call__(self, x: Floats) -> Floats:
+        """(m, rows, k) to (rows,)."""
+        if x.shape[1] > self._block:
+            return np.concatenate([self(x[:, at : at + self._block]) for at in range(0, x.shape[1], self._block)])
+        exponents = x @ self._doubled
+        exponents -= self._squares
+        exponents -= np.vecdot(x, x)[..., None]
+        return np.matvec(np.exp(exponents, out=exponents), self._weights).sum(axis=0)
+
+
+def _ridged(distances: Floats, gamma: float, sigma2: float) -> Floats:
+    kernel = np.exp(distances / -sigma2)
+    kernel.flat[:: len(kernel) + 1] += 1 / gamma
+    return kernel
+
+
+class Tuner:
+    """Finds gamma and sigma² for one output. A value that is given stays fixed."""
+
+    def __init__(self, distances: Floats, y: Floats, groups: Ints, gamma: float | None, sigma2: float | None) -> None:
+        self._distances, self._y = distances, y - y.mean()
+        typical = float(distances.mean()) or 1.0
+        self._gammas = GAMMAS if gamma is None else np.array([gamma])
+        self._widths = WIDTHS * typical if sigma2 is None else np.array([sigma2])
+        self._free = np.array([gamma is None, sigma2 is None])
+        self._bounds = np.log10([(GAMMAS[0], GAMMAS[-1]), (_LEAST_WIDTH * typical, _MOST_WIDTH * typical)])
+        members = rows_by_label(groups)
+        self._groups_by_size = [
+            np.array([rows for rows in members if len(rows) == size]) for size in sorted(set(map(len, members)))
+        ]
+
+    def on_grid(self) -> Choice:
+        """The global step: one eigendecomposition per width serves every gamma."""
+        choices = []
+        for sigma2 in self._widths:
+            values, vectors = np.linalg.eigh(np.exp(self._distances / -sigma2))
+            for gamma in self._gammas:
+                root = vectors / np.sqrt(values.clip(min=0) + 1 / gamma)
+                choices.append(Choice(float(gamma), float(sigma2), self._left_out_errors(root)))
+        return min(choices, key=lambda choice: choice.rmse)
+
+    def refined(self, start: Choice) -> Choice:
+        """The local step: Nelder and Mead's simplex on the logarithms."""
+        if not self._free.any():
+            return start
+        origin = np.log10([start.gamma, start.sigma2])
+        tried = [start]
+
+        def error_at(moved: Floats) -> float:
+            point = np.array([start.gamma, start.sigma2])
+            point[self._free] = 10**moved
+            tried.append(self._at(*point.tolist()))
+            return tried[-1].rmse
+
+        first, bounds = origin[self._free], self._bounds[self._free]
+        inwards = np.where(first > bounds.mean(axis=1), -0.5, 0.5)
+        simplex = [first, *(first + np.diag(inwards))]
+        options = {"initial_simplex": simplex, "maxfev": _SIMPLEX_STEPS, "xatol": 0.05, "fatol": 1e-3 * start.rmse}
+        scipy.optimize.minimize(error_at, first.clip(*bounds.T), method="Nelder-Mead", bounds=bounds, options=options)
+        return min(tried, key=lambda choice: choice.rmse)
+
+    def _at(self, gamma: float, sigma2: float) -> Choice:
+        factor = np.linalg.cholesky(_ridged(self._distances, gamma, sigma2))
+        root, _ = scipy.linalg.lapack.dtrtri(factor.T, overwrite_c=True)
+        return Choice(gamma, sigma2, self._left_out_errors(root))
+
+    def _left_out_errors(self, root: Floats) -> Floats:
+        """`root @ root.T` is the inverse of the ridged kernel."""
+        constant = root.sum(axis=0)
+        root = root - np.outer(root @ constant, constant / (constant @ constant))
+        weights = root @ (self._y @ root)
+        errors = np.empty(len(weights))
+        for rows in self._groups_by_size:
+            part = root[rows]
+            if rows.shape[1] == 1:
+                errors[rows] = weights[rows] / np.vecdot(part, part)
+            else:
+                errors[rows] = np.linalg.solve(part @ part.mT, weights[rows][..., None])[..., 0]
+        return errors

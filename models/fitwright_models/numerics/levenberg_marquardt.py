@@ -1,0 +1,102 @@
+"""Networks of one tanh layer, trained side by side by Levenberg-Marquardt.
+
+Each network minimises its squared error plus a penalty on the size of its weights. The penalty is
+re-estimated from the data as training goes (MacKay's evidence rule), so no rows are set aside to stop it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fitwright_models.arrays import Bools, Floats
+
+_FIRST_PENALTY = 1e-2
+_PENALTY_RANGE = (1e-7, 1e3)
+_PENALTY_PERIOD = 5
+_JACOBIAN_VALUES = 2_000_000
+
+
+class Networks(NamedTuple):
+    """m networks of h units."""
+
+    hidden: Floats  # (m, h, f + 1), the bias last
+    output: Floats  # (m, h + 1), the bias last
+
+    @classmethod
+    def unpacked(cls, weights: Floats, units: int) -> "Networks":
+        return cls(weights[:, : -units - 1].reshape(len(weights), units, -1), weights[:, -units - 1 :])
+
+    def activations(self, x: Floats) -> Floats:
+        """(n, f) to (m, h, n)."""
+        return np.tanh(self.hidden[..., :-1] @ x.T + self.hidden[..., -1:])
+
+    def values(self, activations: Floats) -> Floats:
+        """(m, h, n) to (m, n)."""
+        return np.vecmat(self.output[:, :-1], activations) + self.output[:, -1:]
+
+
+def train(x: Floats, y: Floats, trained: Bools, units: int, steps: int, seed: int) -> Networks:
+    """One network per row of `trained` (m, n), which marks the rows it learns from. `x` and `y` are scaled."""
+    size = units * (x.shape[1] + 2) + 1
+    weights = np.random.default_rng(seed).normal(0, 0.5, (len(trained), size))
+    weights[:, : -units - 1] /= np.sqrt(1 + np.square(x).sum(axis=1).mean())
+    at_once = max(1, _JACOBIAN_VALUES // (size * len(x)))
+    for start in range(0, len(trained), at_once):
+        part = slice(start, start + at_once)
+        _descend(x, y, trained[part].astype(float), weights[part], units, steps)
+    return Networks.unpacked(weights, units)
+
+
+def _descend(x: Floats, y: Floats, mask: Floats, weights: Floats, units: int, steps: int) -> None:
+    """Improve `weights` (m, size) in place. A step that does not lower a network's cost only raises its damping."""
+    count, size = weights.shape
+    padded = np.vstack([x.T, np.ones(len(x))])
+    penalty, damping = np.full(count, _FIRST_PENALTY), np.ones(count)
+
+    def evaluate(weights: Floats) -> tuple[Floats, Floats]:
+        networks = Networks.unpacked(weights, units)
+        activations = networks.activations(x)
+        return activations, (y - networks.values(activations)) * mask
+
+    def cost(weights: Floats, residuals: Floats) -> Floats:
+        return np.vecdot(residuals, residuals) + penalty * np.vecdot(weights, weights)
+
+    activations, residuals = evaluate(weights)
+    jacobian = np.empty((count, size, len(x)))
+    jacobian[:, -1] = mask
+    for step in range(1, steps + 1):
+        slopes = (1 - np.square(activations)) * weights[:, -units - 1 : -1, None] * mask[:, None]
+        np.multiply(slopes[:, :, None], padded, out=jacobian[:, : -units - 1].reshape(count, units, -1, len(x)))
+        jacobian[:, -units - 1 : -1] = activations * mask[:, None]
+        gram = jacobian @ jacobian.mT if size <= len(x) else jacobian.mT @ jacobian
+        if step % _PENALTY_PERIOD == 0 and step > _PENALTY_PERIOD:
+            penalty = _evidence_penalty(gram, penalty, weights, residuals, mask.sum(axis=1))
+        downhill = np.matvec(jacobian, residuals) - penalty[:, None] * weights
+        tried = weights + damped_step(jacobian, gram, downhill, penalty + damping)
+        new_activations, new_residuals = evaluate(tried)
+        better = cost(tried, new_residuals) < cost(weights, residuals)
+        weights[better], activations[better] = tried[better], new_activations[better]
+        residuals[better] = new_residuals[better]
+        damping = (damping * np.where(better, 0.4, 5.0)).clip(1e-9, 1e9)
+
+
+def damped_step(jacobian: Floats, gram: Floats, downhill: Floats, ridge: Floats) -> Floats:
+    """Solve (J J' + ridge) step = downhill, for J (m, weights, n). `gram` is J J', or J' J if that is smaller."""
+    system = _ridged(gram, ridge)
+    if gram.shape[1] == jacobian.shape[1]:
+        return np.linalg.solve(system, downhill[..., None])[..., 0]
+    in_row_space = np.linalg.solve(system, np.vecmat(downhill, jacobian)[..., None])[..., 0]
+    return (downhill - np.matvec(jacobian, in_row_space)) / ridge[:, None]
+
+
+def _ridged(gram: Floats, ridge: Floats) -> Floats:
+    system = gram.copy()
+    np.einsum("mii->mi", system)[...] += ridge[:, None]
+    return system
+
+
+def _evidence_penalty(gram: Floats, penalty: Floats, weights: Floats, residuals: Floats, rows: Floats) -> Floats:
+    """The noise's variance over the weights' variance, counting only the weights that the data determine."""
+    determined = gram.shape[1] - penalty * np.linalg.inv(_ridged(gram, penalty)).trace(axis1=1, axis2=2)
+    noise = np.vecdot(residuals, residuals) / np.maximum(rows - determined, 1.0)
+    return (noise * determined / (np.vecdot(weights, weights) + 1e-12)).clip(*_PENALTY_RANGE)
