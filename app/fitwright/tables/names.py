@@ -8,9 +8,11 @@ from dataclasses import replace
 from fitwright.tables.units import find_unit
 from fitwright_models.table import Column
 
-TIME = r"time|zeit|temps|tiempo|tempo|duration|dauer|age|elapsed|period|scorch|时间|время|(?:^|_)t[sc]?_?\d*(?:_|$)"
+_TIME = (
+    r"time|zeit|dauer|时间|время|(?<![a-z])(?:temps|tiempo|tempo|duration|age|elapsed|period|scorch)(?![a-z])"
+    r"|(?:^|_)t[sc]?_?\d*$"
+)
 _TEMPERATURE = r"temp(?!s|o(?!r))|温度|(?:^|_)t[gmc]?\d*(?:_|$)"
-_TIME_WORD = rf"(?<![a-z])(?:{TIME})|time"
 
 # The ending of a name, its unit, and what the rest must say: `torque_min` is not in minutes.
 _ENDINGS: list[tuple[str, str, str]] = [
@@ -49,8 +51,10 @@ _ENDINGS: list[tuple[str, str, str]] = [
     ("minutes", "min", ""),
     ("hours", "h", ""),
     ("days", "d", ""),
-    *((unit, unit, _TIME_WORD) for unit in ("s", "ms", "min", "h", "d")),
+    *((unit, unit, _TIME) for unit in ("s", "ms", "min", "h", "d")),
 ]
+
+_OF_SETTINGS = {"pct", "percent", "phr", "mm", "um", "nm", "hz", "rpm", "days", "hours", "degc", "mesh"}
 
 _BRACKETED = re.compile(r"(.*\S)\s*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])", re.DOTALL)
 _AFTER_A_MARK = re.compile(r"(.*?\S)(\s*[/,]\s*|\s+in\s+|\s+|(?=[%°]))(?=\S)")
@@ -79,8 +83,7 @@ def split_label(label: str) -> tuple[str, str | None]:
             return match[1], unit
         return label, None
     for match in _AFTER_A_MARK.finditer(label):
-        stem, mark, unit = match[1], match[2].strip(), label[match.end() :]
-        stem = label[: match.start()] + stem
+        stem, mark, unit = label[: match.end(1)], match[2].strip(), label[match.end() :]
         if find_unit(unit) and not stem[-1].isdigit() and _is_plainly_a_unit(stem, mark, unit):
             return stem, unit
     return label, None
@@ -97,7 +100,9 @@ def split_name(name: str) -> tuple[str, str | None]:
     """`reaction_time_s` gives ("reaction_time", "s"). An ending that may mean something else is left on."""
     for ending, unit, context in _ENDINGS:
         stem = name.removesuffix(f"_{ending}")
-        if stem != name and re.search(context, stem):
+        # In `modulus_100_pct` and `nr_20_phr`, the unit belongs to the number before it.
+        is_a_setting = ending in _OF_SETTINGS and re.search(r"(?:^|_)\d+$", stem)
+        if stem != name and not is_a_setting and re.search(context, stem):
             return stem, unit
     return name, None
 
@@ -114,6 +119,10 @@ def slug(text: str) -> str:
 
 def name_and_unit(label: str) -> tuple[str, str | None]:
     stem, unit = split_label(label)
+    if unit and re.fullmatch(rf"\s*{re.escape(unit)}", label[len(stem) :]):
+        # With no bracket or mark before it, the unit is part of the name: `Time s` is `time_s`.
+        name = slug(label)
+        return name, split_name(name)[1] or unit
     name = slug(stem)
     return name, unit or split_name(name)[1]
 

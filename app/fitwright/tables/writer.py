@@ -22,9 +22,7 @@ _XLSX_CHARACTERS = 32_767
 _ROWS_AT_A_TIME = 20_000
 
 
-def write_table(
-    table: Table, format: Literal["csv", "xlsx"], *, separator: str = ",", decimal: str = "."
-) -> bytes:
+def write_table(table: Table, format: Literal["csv", "xlsx"], *, separator: str = ",", decimal: str = ".") -> bytes:
     """`separator` and `decimal` shape a CSV file, which is UTF-8."""
     return _xlsx(table) if format == "xlsx" else _csv(table, separator, decimal)
 
@@ -48,9 +46,7 @@ def _csv(table: Table, separator: str, decimal: str) -> bytes:
 def _csv_cells(column: Column, decimal: str) -> list[str]:
     if column.kind != "number":
         return ["" if cell is None else _inert(cell) for cell in column.cells()]
-    return [
-        "" if cell is None else repr(cell).removesuffix(".0").replace(".", decimal) for cell in column.cells()
-    ]
+    return ["" if cell is None else repr(cell).removesuffix(".0").replace(".", decimal) for cell in column.cells()]
 
 
 def _inert(text: str) -> str:
@@ -70,9 +66,7 @@ def _xlsx(table: Table) -> bytes:
         for position, header in enumerate(map(header_of, table.columns)):
             sheet.set_column(position, position, min(max(len(header) + 2, 10), 40))
             sheet.write_string(0, position, header, bold)
-        rows = (
-            row for piece in _pieces(table) for row in zip(*map(Column.cells, piece.columns), strict=True)
-        )
+        rows = (row for piece in _pieces(table) for row in zip(*map(Column.cells, piece.columns), strict=True))
         for number, row in enumerate(rows, start=1):
             for position, cell in enumerate(row):
                 _write_cell(sheet, number, position, cell)

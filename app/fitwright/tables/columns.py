@@ -1,0 +1,219 @@
+"""The cells under one name as a column of numbers, dates or text."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fitwright.errors import InputError
+from fitwright.tables.cells import GAPS, Kind
+from fitwright.tables.grid import Grid
+from fitwright.tables.names import name_and_unit, slug
+from fitwright.tables.source import ReadOptions
+from fitwright.tables.units import convert, find_unit
+from fitwright.tables.writer import FORMULA
+from fitwright_models.errors import listed, shown
+from fitwright_models.table import Column, as_text
+
+IDENTIFIER = re.compile(
+    r"(?:.*_)?(?:id|no|nr|code|name|ref|reference|label)|sample|specimen|batch|lot|mix|compound|grade|probe|file"
+)
+_ZEROS_OR_TOO_LONG = re.compile(r"0\d+|\d{16,}")
+_CLOCK_UNITS = {"m:s": 2, "mm:ss": 2, "min:s": 2, "min:sec": 2, "h:m:s": 3, "hh:mm:ss": 3, "h:mm:ss": 3}
+_MAX_STRAY_SHARE = 0.2
+_SAMPLE_CELLS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnReader:
+    """Reads columns of one grid. Messages number a row as `row + row_offset`."""
+
+    grid: Grid
+    options: ReadOptions
+    notes: list[str]
+    row_offset: int = 1
+
+    @cached_property
+    def decimal(self) -> str | None:
+        """The decimal mark of the file as a whole, if nearly all numbers that show one agree."""
+        if self.options.decimal:
+            return self.options.decimal
+        points, commas = self.grid.vocabulary.marks()
+        if commas > 4 * points:
+            return ","
+        return "." if points > 4 * commas else None
+
+    def read(self, label: str, unit: str | None, position: int, rows: np.ndarray) -> Column:
+        label = _without_guard(label)
+        name, own_unit = name_and_unit(label)
+        column = Column(name or f"column_{position + 1}", label or f"column_{position + 1}", own_unit, "number", rows)
+        column = replace(column, unit=self._one_unit(column, unit))
+        span = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
+        cells = _Cells(
+            rows,
+            *(array[:, position][span] for array in (self.grid.numbers, self.grid.codes, self.grid.kinds)),
+        )
+        counts = {kind: int(np.count_nonzero(cells.kinds == kind)) for kind in Kind}
+        if counts[Kind.DATE] > counts[Kind.NUMBER] + counts[Kind.QUANTITY] + counts[Kind.WORD]:
+            return self._dates(column, cells)
+        if self._is_text(column, cells, counts):
+            return replace(column, unit=None, kind="text", values=self._texts(cells))
+        return self._numbers(column, cells)
+
+    def _one_unit(self, column: Column, below: str | None) -> str | None:
+        """The unit in the name and the one in a row of units must not contradict each other."""
+        if not (column.unit and below):
+            return column.unit or below
+        first, second = find_unit(column.unit), find_unit(below)
+        if first and second and first.quantity == second.quantity and first != second:
+            raise InputError(
+                f"Column {shown(column.label)} is in {column.unit} by its name and in {below} by the row of "
+                "units. Correct one of them."
+            )
+        return column.unit if first else below
+
+    def _is_text(self, column: Column, cells: "_Cells", counts: dict[Kind, int]) -> bool:
+        if {column.name, slug(column.label)} & set(map(slug, (self.options.text_columns or "").split(","))):
+            return True
+        vocabulary = self.grid.vocabulary
+        numbers, words = counts[Kind.NUMBER] + counts[Kind.QUANTITY], counts[Kind.WORD] + counts[Kind.DATE]
+        if not numbers:
+            gaps = vocabulary.texts[np.unique(cells.codes[cells.kinds == Kind.MISSING])]
+            return words > 0 or any(text.casefold() == "none" for text in gaps)
+        if IDENTIFIER.fullmatch(column.name) and (words or counts[Kind.QUANTITY]):
+            return True
+        texts = vocabulary.texts[cells.codes[(cells.kinds == Kind.NUMBER) & (cells.codes > 0)]]
+        are_whole = all(map(str.isdigit, texts[:_SAMPLE_CELLS]))
+        if are_whole and not column.unit and any(map(_ZEROS_OR_TOO_LONG.fullmatch, texts)):
+            return True
+        units = set(vocabulary.units[cells.codes[cells.kinds == Kind.QUANTITY]])
+        if units and not column.unit and (words or len(units) > 1) and all(map(_is_a_letter, units)):
+            return True  # 1A, 1B, 1C, 1D name specimens
+        stray = np.unique(cells.codes[(cells.kinds == Kind.WORD) | (cells.kinds == Kind.DATE)])
+        is_measured = bool(column.unit) or not are_whole or bool((cells.numbers % 1 > 0).any() if words else False)
+        if words <= max(numbers > 1, _MAX_STRAY_SHARE * (numbers + words)) or (is_measured and words <= numbers):
+            return False
+        if numbers >= words:
+            self.notes.append(
+                f"Column {shown(column.label)} mixes numbers with words such as "
+                f"{shown(vocabulary.texts[stray[0]])}, and was read as text."
+            )
+        return True
+
+    def _texts(self, cells: "_Cells") -> np.ndarray:
+        vocabulary = self.grid.vocabulary
+        texts = vocabulary.texts[cells.codes]
+        texts[cells.kinds == Kind.EMPTY] = None
+        for at in np.flatnonzero(cells.kinds == Kind.MISSING):
+            texts[at] = None if texts[at].casefold() in GAPS else texts[at]
+        for at in np.flatnonzero((cells.kinds == Kind.NUMBER) & (cells.codes == 0)):
+            texts[at] = as_text(float(cells.numbers[at]))
+        if self.grid.separator and self._has_guards:
+            texts[:] = [text and _without_guard(text) for text in texts]
+        return np.asarray(texts)
+
+    @cached_property
+    def _has_guards(self) -> bool:
+        return "\0'" in "\0".join(self.grid.vocabulary.texts)
+
+    def _dates(self, column: Column, cells: "_Cells") -> Column:
+        """Dates stay as written. Elapsed times become seconds where the header says how they are written."""
+        texts = self._texts(cells)
+        fields = _CLOCK_UNITS.get((column.unit or "").casefold(), 0)
+        clock = re.compile(rf"\d+(?::\d\d){{{fields - 1}}}(?:\.\d+)?") if fields else None
+        if clock and all(text is None or clock.fullmatch(text) for text in texts):
+            parts = [[np.nan] * fields if text is None else text.split(":") for text in texts]
+            self.notes.append(f"Column {shown(column.label)} was converted from {column.unit} to seconds.")
+            seconds = np.array(parts, dtype=float) @ 60.0 ** np.arange(fields)[::-1]
+            return replace(column, label=column.name, unit="s", values=seconds)
+        return replace(column, unit=None, kind="date", values=texts)
+
+    def _numbers(self, column: Column, cells: "_Cells") -> Column:
+        vocabulary = self.grid.vocabulary
+        values = cells.numbers  # filled in place: a copy would double the memory of a long file
+        at = np.flatnonzero(cells.codes)
+        codes = cells.codes[at]
+        point, comma = vocabulary.point[codes], vocabulary.comma[codes]
+        values[at] = np.where(np.isnan(point), comma, point)
+        ambiguous = np.flatnonzero(np.isfinite(point) & np.isfinite(comma) & (point != comma))
+        if len(ambiguous) and self._mark(column, codes, ambiguous, cells.rows[at]) == ",":
+            values[at[ambiguous]] = comma[ambiguous]
+        strays = np.flatnonzero((cells.kinds == Kind.WORD) | (cells.kinds == Kind.DATE) | np.isinf(values))
+        if len(strays):
+            places = [
+                f"row {cells.rows[each] + self.row_offset} ({shown(vocabulary.texts[cells.codes[each]] or 'inf', 30)})"
+                for each in strays[:10]
+            ]
+            more = f" and {len(strays) - 10} more" if len(strays) > 10 else ""
+            self.notes.append(
+                f"Column {shown(column.label)} holds numbers, but not in {listed(places)}{more}: taken as "
+                "missing. Correct that, or name the column in `text_columns`."
+            )
+            values[strays] = np.nan
+        return self._in_one_unit(replace(column, values=values), cells)
+
+    def _mark(self, column: Column, codes: np.ndarray, ambiguous: np.ndarray, rows: np.ndarray) -> str:
+        """The decimal mark of numbers such as 1,234: settled by their column, or else by their file."""
+        vocabulary = self.grid.vocabulary
+        points, commas = vocabulary.marks(codes)
+        own = None if bool(points) == bool(commas) else "." if points else ","
+        mark = self.options.decimal or own or (None if points and commas else self.decimal)
+        texts = vocabulary.texts[codes[ambiguous]]
+        with_comma = [index for index, text in enumerate(texts) if "," in text]
+        if mark is None and not with_comma and not commas and self.grid.separator != ";":
+            return "."
+        if mark is None:
+            first = with_comma[0] if with_comma else 0
+            raise InputError(
+                f"Row {rows[ambiguous[first]] + self.row_offset}, column {shown(column.label)}: "
+                f"{shown(texts[first])} is ambiguous, as its mark may be decimal or may separate thousands. "
+                "Set `decimal` to ',' or '.'."
+            )
+        if grouped := [text for text in texts if mark not in text]:
+            self.notes.append(f"In column {shown(column.label)}, the mark in {shown(grouped[0])} separates thousands.")
+        return mark
+
+    def _in_one_unit(self, column: Column, cells: "_Cells") -> Column:
+        at = np.flatnonzero(cells.kinds == Kind.QUANTITY)
+        if not len(at):
+            return column
+        units = self.grid.vocabulary.units[cells.codes[at]]
+        counts = Counter(units)
+        target = column.unit or counts.most_common(1)[0][0]
+        for unit in counts:
+            these = at[units == unit]
+            place = f"Row {cells.rows[these[0]] + self.row_offset}, column {shown(column.label)}"
+            # A name's ending is in lower case, so "nm" beside a torque is the same N·m.
+            source = target if slug(unit) == slug(target).replace("_", "") else unit
+            try:
+                converted = convert(column.values[these], source, target)
+            except InputError as error:
+                raise InputError(f"{place}: {error}") from error
+            if not np.array_equal(converted, column.values[these]):
+                if not column.unit and (cells.kinds == Kind.NUMBER).any():
+                    raise InputError(f"{place} is in {unit}, others in {target} or no unit. Put one in the header.")
+                self.notes.append(f"In column {shown(column.label)}, values in {unit} were converted to {target}.")
+            column.values[these] = converted
+        self.notes.append(f"In column {shown(column.label)}, the unit beside the numbers is {target}.")
+        return replace(column, unit=target)
+
+
+@dataclass(frozen=True, eq=False)
+class _Cells:
+    """One column of a grid; all arrays are (rows,)."""
+
+    rows: np.ndarray
+    numbers: np.ndarray
+    codes: np.ndarray
+    kinds: np.ndarray
+
+
+def _is_a_letter(unit: str) -> bool:
+    return len(unit) == 1 and unit.isalpha() and unit not in "dhs"
+
+
+def _without_guard(text: str) -> str:
+    """Undoes the apostrophe that keeps a spreadsheet from running a cell."""
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text

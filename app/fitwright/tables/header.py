@@ -1,0 +1,58 @@
+"""The texts of a header, and how a header of several rows gives one name to each column."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitwright.tables.cells import Kind, read_cell
+from fitwright.tables.conditions import states_a_condition
+from fitwright.tables.grid import Grid
+from fitwright.tables.header_rows import MIN_AXIS_POINTS, HeaderRows
+from fitwright.tables.names import split_label, stated_unit
+
+
+@dataclass(frozen=True)
+class Header:
+    """The texts of the header, one entry for each column. `groups` maps a row of the grid to its texts."""
+
+    names: list[str]
+    units: list[str | None]
+    groups: dict[int, list[str]]
+
+    @classmethod
+    def read(cls, grid: Grid, rows: HeaderRows, columns: np.ndarray) -> "Header":
+        def texts(row: int | None) -> list[str]:
+            cells = [""] * len(columns) if row is None else grid.texts(row, columns)
+            return [" ".join(cell.split()) for cell in cells]
+
+        names = [name.removeprefix("# ").removesuffix(":") for name in texts(rows.names)]
+        units = [
+            None if unit == name else stated_unit(unit) for name, unit in zip(names, texts(rows.units), strict=True)
+        ]
+        return cls(names, units, {row: texts(row) for row in rows.groups})
+
+    def flattened(self) -> tuple["Header", list[int]]:
+        """One name for each column, and the rows of `groups` that were needed for it."""
+        names, units = list(self.names), list(self.units)
+        used: list[int] = []
+        for row, upper in reversed(self.groups.items()):
+            is_full = len(upper) > 2 and len(set(upper) - {""}) == len(upper) and not used
+            is_full = is_full and not any(text.endswith(":") or text[0].isdigit() for text in upper)
+            if sum(map(bool, upper)) < 2 and upper[0]:  # a title
+                break
+            counts, before, group = Counter(names), list(names), ""
+            for position, name in enumerate(before):
+                group = upper[position] or (group if name else "")
+                is_vague = not name or counts[name] > 1 or name[0].isdigit() or states_a_condition(name)
+                if group and group != name and (is_full or is_vague) and not _is_wavelength(name, counts):
+                    stem, unit = split_label(group) if name else (group, None)
+                    names[position], units[position] = f"{stem} {name}".strip(), units[position] or unit
+            if names == before:
+                break
+            used.append(row)
+        return Header(names, units, {}), used
+
+
+def _is_wavelength(name: str, counts: Counter[str]) -> bool:
+    return len(counts) >= MIN_AXIS_POINTS and counts[name] == 1 and read_cell(name).kind == Kind.NUMBER

@@ -1,0 +1,87 @@
+"""Rows of totals and averages, which are not measurements."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from fitwright.tables.cells import Kind
+from fitwright.tables.rows import Survey
+
+_CERTAIN = (
+    r"(?:grand |sub-? ?)?totals?|totale|sum|summe|gesamt|somme|suma|mean|avg|mittelwert|moyenne|promedio|média"
+    r"|median|st(?:d|andard)?\.? ?dev(?:iation)?|standardabweichung|итого|всего|среднее|合计|总计|合計|平均值?"
+)
+# Each of these can also be the level of a factor or the name of a mix.
+_POSSIBLE = r"average|media|min(?:imum)?|max(?:imum)?|std|sd|cv|cov|rsd|range|count|n"
+_LABEL = re.compile(rf"(?:(?P<certain>{_CERTAIN})|{_POSSIBLE})(?: values?)?\.?\s*(?:\(.*\)|%)?:?", re.IGNORECASE)
+_LONGEST_LABEL = 30
+
+Summary = Callable[[np.ndarray], float]
+
+
+def summary_rows(survey: Survey, rows: np.ndarray) -> list[int]:
+    """Those of `rows` that sum up the rows above them."""
+    found: list[int] = []
+    since, labelled = 0, _labelled(survey, rows)
+    counts = Counter(label[0] for _, label in labelled.values())
+    closing = len(rows)
+    while closing - 1 in labelled:
+        closing -= 1
+    for position, (column, label) in sorted(labelled.items()):
+        is_the_last_of_its_kind = position >= closing and counts[label[0]] == 1
+        follows_one = bool(found) and position == since
+        if position and (
+            column in survey.numeric
+            or sum(map(bool, (label["certain"], is_the_last_of_its_kind, follows_one))) >= 2
+            or _adds_up(survey, rows[position], rows[since:position], _summary_named(label[0]))
+        ):
+            found.append(int(rows[position]))
+            since = position + 1
+    last = rows[-1]
+    is_unlabelled = survey.grid.kinds[last, survey.columns[0]] == Kind.EMPTY and len(rows) > 3
+    if is_unlabelled and not found and _adds_up(survey, last, rows[:-1], np.nansum):
+        found.append(int(last))
+    return found
+
+
+def _labelled(survey: Survey, rows: np.ndarray) -> dict[int, tuple[int, re.Match[str]]]:
+    """By position in `rows`: the column and the text of a label such as "Total" in the first few columns."""
+    grid = survey.grid
+    labelled: dict[int, tuple[int, re.Match[str]]] = {}
+    for column in reversed(range(min(grid.codes.shape[1], survey.columns[0] + 3))):
+        positions = np.flatnonzero(grid.kinds[:, column][rows] == Kind.WORD)
+        codes = grid.codes[:, column][rows[positions]]
+        distinct = np.flatnonzero(np.bincount(codes))
+        labels = {
+            code: label
+            for code, text in zip(distinct.tolist(), grid.vocabulary.texts[distinct], strict=True)
+            if len(text) <= _LONGEST_LABEL and not text[-1].isdigit() and (label := _LABEL.fullmatch(text))
+        }
+        hits = np.isin(codes, list(labels))
+        if hits.sum() <= 5_000:  # more than that is a category
+            labelled |= {int(at): (column, labels[code]) for at, code in zip(positions[hits], codes[hits], strict=True)}
+    return labelled
+
+
+def _summary_named(label: str) -> Summary:
+    summaries: dict[str, Summary] = {"tot|s[uo]m|gesamt|计": np.nansum, "^min": np.nanmin, "^max": np.nanmax}
+    return next((summary for word, summary in summaries.items() if re.search(word, label.lower())), np.nanmean)
+
+
+def _adds_up(survey: Survey, row: int, above: np.ndarray, summary: Summary) -> bool:
+    """Whether most numbers of `row` that could tell are that summary of the numbers `above`."""
+    if len(above) < 2:
+        return False
+    agreeing = telling = 0
+    for column in survey.numeric[:20]:
+        stated = survey.grid.rough_numbers(row, column)
+        parts = survey.grid.rough_numbers(above[-50_000:], column)
+        if np.isfinite(stated) and np.isfinite(parts).any() and np.nanmin(parts) < np.nanmax(parts):
+            # A mean is rounded when written; chance agreement is judged against the spread.
+            tolerance = 0.03 * (np.nanmax(parts) - np.nanmin(parts))
+            telling += 1
+            agreeing += bool(abs(summary(parts) - stated) <= tolerance)
+    # One column that repeats its extreme is no rarity.
+    return 2 * agreeing > telling and agreeing > (summary in (np.nanmin, np.nanmax))
