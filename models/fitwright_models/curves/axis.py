@@ -60,9 +60,8 @@ class MeasuredAxis(Stored, tag="measured_axis"):
         lowest = self.start - max(margin, self.step) - self.rounding
         return max(lowest, 0.0) if self.start >= 0 else lowest, self.end + margin + self.rounding
 
-    def spaced(self, start: Floats, end: Floats, count: int) -> Floats:
-        """(m,) and (m,) to (m, count), spaced as the measurements were."""
-        shares = np.arange(count) / (count - 1)
+    def spaced(self, start: Floats, end: Floats, shares: Floats) -> Floats:
+        """(m,) and (m,) to (m, n): the points at (n,) shares of the way, in logarithms if the axis is."""
         start, end = start[:, None], end[:, None]
         return np.minimum(start * (end / start) ** shares if self.logarithmic else start + (end - start) * shares, end)
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from fitwright_models.arrays import Floats
 from fitwright_models.batch import Batch, read_rows
-from fitwright_models.curves.profile import CurveProfile
+from fitwright_models.curves.characteristic_outputs import Bounded, CharacteristicOutputs, profile_of
 from fitwright_models.errors import InputError
 from fitwright_models.findings import Finding, raise_if_refused
 from fitwright_models.intervals import DEFAULT_LEVEL
 from fitwright_models.surrogate import Surrogate
 from fitwright_models.variables import Inputs, Variable
 
-DEFAULT_POINTS = 200
+_DEFAULT_SHARES = np.linspace(0, 1, 200)
 MAX_POINTS = 100_000
 _LARGEST = 1e100
 
@@ -28,13 +28,7 @@ class Curve:
     upper: Floats
     in_domain: bool
     warnings: list[str]
-    characteristics: list[dict[str, dict[str, float] | None]]  # per output
-
-
-def profile_of(surrogate: Surrogate) -> CurveProfile:
-    if surrogate.curve is None:
-        raise InputError("This model was not trained on curves. Send rows to its predict route.")
-    return surrogate.curve
+    characteristics: list[dict[str, Bounded | None]]  # per output
 
 
 def predict_curve(
@@ -49,7 +43,7 @@ def predict_curve(
     given = _read_conditions(surrogate.inputs, conditions)
     if axis is None:
         extent = profile.reach.at(surrogate.inputs.features(given)[:, :-1])
-        points, findings = profile.axis.spaced(extent.start, extent.end, DEFAULT_POINTS)[0], []
+        points, findings = profile.axis.spaced(extent.start, extent.end, _DEFAULT_SHARES)[0], []
     else:
         points = _read_axis(variable, axis)
         findings = profile.axis.findings_on_length(variable, points)
@@ -65,7 +59,7 @@ def predict_curve(
         found.upper,
         bool(found.in_domain.all()),
         [summary.describe(0) for summary in summaries],
-        [{} for _ in surrogate.outputs],
+        CharacteristicOutputs(surrogate).by_output(given[:, :-1], level),
     )
 
 

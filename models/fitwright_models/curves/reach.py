@@ -9,15 +9,16 @@ from fitwright_models.arrays import Floats, squared_distances
 from fitwright_models.numerics.scaling import Scaling
 from fitwright_models.stored import Stored
 
-_NEGLIGIBLE = 0.05  # of the nearest curve's weight
+_NEGLIGIBLE = 0.1  # of the nearest curve's weight
 
 
 class Extent(NamedTuple):
     """Each is (m,)."""
 
-    start: Floats
-    end: Floats  # the neighbours' ends, averaged by nearness
-    farthest: Floats  # the last of them
+    start: Floats  # the neighbours' starts and ends, averaged by nearness
+    end: Floats
+    earliest: Floats  # the outermost of them
+    farthest: Floats
 
 
 class Reach(Stored, tag="curve_reach"):
@@ -34,11 +35,15 @@ class Reach(Stored, tag="curve_reach"):
 
     def at(self, conditions: Floats) -> Extent:
         """(m, f) features. At tested conditions, this is the extent of the curves measured there."""
-        squares = squared_distances(self.scaling.apply(conditions).clip(-1e3, 1e3), self.points) + 1e-12
+        distances = np.sqrt(squared_distances(self.scaling.apply(conditions).clip(-1e3, 1e3), self.points)) + 1e-7
         count = min(2 * self.points.shape[1], len(self.points))
-        edge = np.partition(squares, count - 1, axis=1)[:, count - 1 : count] * (1 + 1e-6)
-        weights = squares.min(axis=1, keepdims=True) / squares
-        weights *= (squares <= edge) & (weights > _NEGLIGIBLE)
+        nearest = np.sort(distances, axis=1)
+        near = distances <= np.minimum(nearest[:, count - 1 : count] * (1 + 1e-6), nearest[:, :1] / _NEGLIGIBLE)
+        weights = near / distances
         weights /= weights.sum(axis=1, keepdims=True)
-        farthest = np.where(weights > 0, self.ends, -np.inf).max(axis=1)
-        return Extent(weights @ self.starts, np.minimum(weights @ self.ends, farthest), farthest)
+        earliest = np.where(near, self.starts, np.inf).min(axis=1)
+        farthest = np.where(near, self.ends, -np.inf).max(axis=1)
+        start = np.maximum(weights @ self.starts, earliest)
+        # Test lengths follow the cure time, which changes by a factor from one condition to the next.
+        end = np.exp(weights @ np.log(self.ends)) if self.ends.min() > 0 else weights @ self.ends
+        return Extent(start, np.minimum(np.maximum(end, start), farthest), earliest, farthest)

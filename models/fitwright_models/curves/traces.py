@@ -1,0 +1,85 @@
+"""Measured curves, one at a time: in order, without repeated points, and with their noise taken out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fitwright_models.arrays import Floats, Ints
+
+FEWEST_POINTS = 3
+_MOST_POINTS = 2_000
+_FEWEST_TO_SMOOTH = 30  # in a shorter curve, noise cannot be told from curvature
+_HALF_WINDOWS = np.array([1, 2, 4, 8, 16, 32, 64])[:, None]
+_AGREEMENT = 1.5  # standard errors
+_SPIKE = 5.0  # standard deviations
+_WIDE_RANGE = 100.0
+_MEDIAN_TO_DEVIATION = 1.4826
+
+
+class Trace(NamedTuple):
+    """One output of one curve. Each is (n,), and the axis rises strictly."""
+
+    axis: Floats
+    measured: Floats
+    smooth: Floats
+
+
+def are_fragments(curves: Ints) -> bool:
+    """Whether most rows are in sets too small to be curves."""
+    return bool((np.bincount(curves)[curves] < FEWEST_POINTS).mean() > 0.5)
+
+
+def trace_of(axis: Floats, values: Floats) -> Trace:
+    """From finite points in any order. Repeated points are averaged, as are neighbours in a very long curve."""
+    points, members = np.unique(axis, return_inverse=True)
+    if len(points) > _MOST_POINTS:
+        members = members * _MOST_POINTS // len(points)
+        points = np.bincount(members, axis) / np.bincount(members)
+    measured = np.bincount(members, values) / np.bincount(members)
+    if len(points) < _FEWEST_TO_SMOOTH or np.ptp(measured) == 0:
+        return Trace(points, measured, measured)
+    if 0 < _WIDE_RANGE * measured.min() < measured.max():
+        return Trace(points, measured, np.exp(_denoised(points, np.log(measured))))
+    return Trace(points, measured, _denoised(points, measured))
+
+
+def _denoised(axis: Floats, values: Floats) -> Floats:
+    """Local straight lines, each over the widest window whose result agrees with every narrower one.
+
+    This is the intersection of confidence intervals (Goldenshluger and Nemirovski, 1997): a plateau is
+    averaged over many points, and a sharp bend over few or none.
+    """
+    noise = _noise(axis, values)
+    middle = np.clip(values[1:-1], np.minimum(values[:-2], values[2:]), np.maximum(values[:-2], values[2:]))
+    values = values.copy()
+    np.copyto(values[1:-1], middle, where=np.abs(values[1:-1] - middle) > _SPIKE * noise)
+
+    x, positions = (axis - axis[0]) / (axis[-1] - axis[0]), np.arange(len(axis))
+    halves = _HALF_WINDOWS[: np.searchsorted(_HALF_WINDOWS[:, 0], len(axis) / 8)]
+    first, last = np.maximum(positions - halves, 0), np.minimum(positions + halves + 1, len(axis))
+    sums = np.zeros((4, len(axis) + 1))
+    np.cumsum([x, values, x * x, x * values], axis=1, out=sums[:, 1:])
+    counts = last - first
+    mean_x, mean_y, mean_xx, mean_xy = (sums.take(last, axis=1) - sums.take(first, axis=1)) / counts
+    offset = x - mean_x
+    leverage = offset / (np.abs(mean_xx - mean_x**2) + 1e-11)
+    fits = np.vstack([values, mean_y + leverage * (mean_xy - mean_x * mean_y)])
+    margins = _AGREEMENT * noise * np.vstack([np.full(len(x), 2.0), np.sqrt((1 + leverage * offset) / counts)])
+    agreeing = np.maximum.accumulate(fits - margins) <= np.minimum.accumulate(fits + margins)
+    return fits[agreeing.sum(axis=0) - 1, positions]
+
+
+def _noise(axis: Floats, values: Floats) -> float:
+    """The standard deviation of a reading, from each point's distance to the line through its neighbours."""
+    share = (axis[1:-1] - axis[:-2]) / (axis[2:] - axis[:-2])
+    offsets = values[1:-1] - (1 - share) * values[:-2] - share * values[2:]
+    sizes = np.abs(offsets) / np.sqrt(1 + share**2 + (1 - share) ** 2)
+    return _MEDIAN_TO_DEVIATION * float(np.partition(sizes, len(sizes) // 2)[len(sizes) // 2])
+
+
+def stacked(arrays: list[Floats]) -> Floats:
+    """Curves of unequal length as rows of one array, each padded with its last value."""
+    table = np.empty((len(arrays), max(2, *map(len, arrays))))
+    for row, values in zip(table, arrays, strict=True):
+        row[: len(values)], row[len(values) :] = values, values[-1]
+    return table
