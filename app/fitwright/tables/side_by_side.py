@@ -98,7 +98,8 @@ def _is_a_repeat(names: list[str], stems: list[str], columns: Sequence[Column], 
     if stems[shared] == stems[shared + 1] and not only_labels:
         return False
     stems_repeat = stems[shared:-width] == stems[shared + width :]
-    is_repeated = names[shared:-width] == names[shared + width :] or (stems_repeat and are_labelled)
+    bare = [split_label(name)[0] for name in names] if stems_repeat else names
+    is_repeated = bare[shared:-width] == bare[shared + width :] or (stems_repeat and are_labelled)
     if is_repeated and shared and is_axis(columns[shared - 1], slug(names[shared - 1])):
         return True
     # With its own time column, a pair may name its values anyhow: `Time, NR, Time, SBR`.
