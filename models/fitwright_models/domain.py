@@ -45,9 +45,11 @@ class Ranges(Stored, tag="ranges"):
         highest = np.where(self.logarithmic, high * factor, high + margin)
         return np.where(self.low >= 0, np.maximum(lowest, 0.0), lowest), highest
 
-    def findings(self, inputs: Inputs, settings: Floats) -> list[Finding]:
+    def findings(self, inputs: Inputs, settings: Floats, ignore_last: bool) -> list[Finding]:
         low, high = self.inner
         outside = (settings < low) | (settings > high)
+        if ignore_last:  # a curve's axis has rules of its own
+            outside[:, -1] = False
         if not outside.any():
             return []
         findings = []

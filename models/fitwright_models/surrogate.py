@@ -94,7 +94,7 @@ class Surrogate(Stored, tag="surrogate"):
         """Findings on the inputs, and each row's remoteness if any is past the edge."""
         if self.neighbourhood is None:
             return [], None
-        findings = self.ranges.findings(self.inputs, settings)
+        findings = self.ranges.findings(self.inputs, settings, ignore_last=self.curve is not None)
         remoteness: Floats | None = self.neighbourhood.remoteness(features)
         if remoteness is not None and remoteness.max() > 1.0:
             unexplained = (remoteness > 1.0) & ~affected(findings, len(settings), Severity.OUTSIDE)
