@@ -16,7 +16,10 @@ __all__ = [
 
 
 class ServiceError(Exception):
-    """A refusal whose message is meant for the user."""
+    """A refusal. Its first argument is meant for the user; any others are only for the log."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
 
 class UnauthenticatedError(ServiceError):

@@ -1,0 +1,55 @@
+"""A table's rows in the database, in chunks, so that a page of a million rows reads one or two of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from fitwright.db.schema import dataset_chunks
+from fitwright_models.table import Column, Table
+
+_CELLS_PER_CHUNK = 100_000
+_FLOAT = np.dtype("<f8")
+
+
+def store_rows(connection: sa.Connection, dataset: str, table: Table) -> None:
+    for chunk in _chunks(table):
+        connection.execute(dataset_chunks.insert(), chunk | {"dataset": dataset})
+
+
+def _chunks(table: Table) -> Iterator[dict[str, Any]]:
+    step = max(1, _CELLS_PER_CHUNK // len(table.columns))
+    for start in range(0, len(table), step):
+        parts = [(column.kind, column.values[start : start + step]) for column in table.columns]
+        yield {
+            "start": start,
+            "stop": min(start + step, len(table)),
+            "numbers": np.array([values for kind, values in parts if kind == "number"], dtype=_FLOAT).tobytes(),
+            "texts": [values.tolist() for kind, values in parts if kind != "number"],
+        }
+
+
+def load_rows(
+    connection: sa.Connection, dataset: str, columns: Sequence[Mapping[str, Any]], start: int, stop: int
+) -> Table:
+    """Rows `start` to `stop`, counted from 0 and within the dataset. `columns` are as the dataset lists them."""
+    is_number = np.array([column["kind"] == "number" for column in columns])
+    numbers = np.empty((is_number.sum(), stop - start))
+    texts = np.empty(((~is_number).sum(), stop - start), dtype=object)
+    wanted = dataset_chunks.select().where(
+        dataset_chunks.c.dataset == dataset, dataset_chunks.c.start < stop, dataset_chunks.c.stop > start
+    )
+    for chunk in connection.execute(wanted):
+        first, last, length = max(start, chunk.start), min(stop, chunk.stop), chunk.stop - chunk.start
+        source, target = slice(first - chunk.start, last - chunk.start), slice(first - start, last - start)
+        numbers[:, target] = np.frombuffer(chunk.numbers, _FLOAT).reshape(len(numbers), length)[:, source]
+        for values, cells in zip(texts, chunk.texts, strict=True):
+            values[target] = cells[source]
+    by_kind = {True: iter(numbers), False: iter(texts)}
+    return Table(
+        tuple(
+            Column(column["name"], column["label"], column["unit"], column["kind"], next(by_kind[bool(numeric)]))
+            for column, numeric in zip(columns, is_number, strict=True)
+        )
+    )

@@ -1,0 +1,27 @@
+"""Configuration, from `FITWRIGHT_*` environment variables."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="FITWRIGHT_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    data_dir: Path = Field(default_factory=lambda: user_data_path("fitwright", appauthor=False))
+    database_url: SecretStr | None = None
+    admin_key: SecretStr | None = None
+    dask_scheduler: str | None = None
+    demo: bool = False
+    training_processes: int | None = Field(None, ge=1)
+    job_time_limit_s: float = Field(3600, gt=0)
+    max_queued_jobs: int = Field(500, ge=1)
+    model_cache_mb: int = Field(1024, ge=1)
+
+    @property
+    def key_file(self) -> Path:
+        return self.data_dir.absolute() / "admin.key"

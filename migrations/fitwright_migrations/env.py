@@ -1,0 +1,6 @@
+"""Runs revisions on the connection that the service passes in, inside its transaction."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], render_as_batch=True)
+context.run_migrations()
