@@ -1,0 +1,1 @@
+"""The job queue in the database, its supervisor, and the engines that run tasks."""
