@@ -1,0 +1,1 @@
+"""HTTP: routes that parse, call a service and reply."""

@@ -1,0 +1,121 @@
+"""The typed endpoints: one flat request per application, generated from its declaration."""
+
+import math
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import Body
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, create_model
+
+from fitwright.api.hub import Hub
+from fitwright.api.predictions import USUAL_CURVE_POINTS
+from fitwright.api.problems import Reply, invalid
+from fitwright.api.routing import Call, as_json, example, parse, post_directly, router
+from fitwright.applications.catalogue import APPLICATIONS
+from fitwright.applications.declaration import Application, Quantity
+from fitwright.services.predictions import (
+    Axis,
+    CurveReply,
+    PredictionOptions,
+    RowReply,
+    Source,
+    checked_prediction,
+    curve_reply,
+    row_replies,
+    source,
+)
+from fitwright.services.registry import Served
+from fitwright.services.typed_predictions import binding_of, dressed, refuse_untrained_fields
+from fitwright_models.curves.prediction import predict_curve
+from fitwright_models.surrogate import Surrogate
+
+routes = router("Applications", "predict")
+
+_AXES = TypeAdapter(dict[str, Axis], config=ConfigDict(allow_inf_nan=False))
+
+
+class FlatRequest(PredictionOptions):
+    """The inputs are the extra fields: the bound model checks them, as it does on any route."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class ApplicationReply(RowReply, Source):
+    pass
+
+
+async def serving(hub: Hub, application: Application) -> tuple[Served, Surrogate]:
+    """The version that serves an application, and its surrogate under the application's names."""
+    binding = binding_of(hub.registry.snapshot, application)
+    served = await hub.served(binding.model)
+    return served, dressed(served, application, binding)
+
+
+async def _answer(application: Application, call: Call) -> Reply:
+    served, surrogate = await serving(call.hub, application)
+    request = parse(FlatRequest, call.body)
+    given = request.model_extra or {}
+    if None in given.values():
+        given = {name: value for name, value in given.items() if value is not None}
+    refuse_untrained_fields(application, served, surrogate, given)
+    if application.axis is None:
+        (reply,) = row_replies(surrogate, checked_prediction(surrogate, [given], request, name_rows=False))
+        return Reply(as_json(source(served.ref) | reply))
+    axis = _axis(application.axis.name, given.pop(application.axis.name, None))
+
+    def curve_json() -> bytes:
+        curve = predict_curve(surrogate, given, axis, request.level, request.extrapolate)
+        return as_json(source(served.ref) | curve_reply(surrogate, curve))
+
+    return Reply(await call.hub.compute(served, len(axis) if axis else USUAL_CURVE_POINTS, curve_json))
+
+
+def _axis(name: str, points: Any) -> list[float] | None:
+    if points is None:
+        return None
+    try:
+        return _AXES.validate_python({name: points if isinstance(points, list) else [points]})[name]
+    except ValidationError as error:
+        raise invalid(error) from None
+
+
+def _described(quantity: Quantity) -> str:
+    return f"{quantity.description} ({quantity.unit})" if quantity.unit else quantity.description
+
+
+def _request_schema(application: Application) -> type[PredictionOptions]:
+    fields: dict[str, Any] = {}
+    for quantity in application.inputs:
+        highest = quantity.highest if math.isfinite(quantity.highest) else None
+        fields[quantity.name] = (
+            float | None,
+            Field(None, ge=quantity.lowest, le=highest, description=_described(quantity)),
+        )
+    if application.axis is not None:
+        fields[application.axis.name] = (Axis | float | None, Field(None, description=_described(application.axis)))
+    return create_model(application.name.title().replace("-", "") + "Request", __base__=PredictionOptions, **fields)
+
+
+def _add_route(application: Application) -> None:
+    def description(request: Any) -> None: ...
+
+    body = Body(openapi_examples=example(application.example))
+    description.__annotations__["request"] = Annotated[_request_schema(application), body]
+    inputs, outputs = (
+        "\n".join(f"- `{quantity.name}`: {_described(quantity)}" for quantity in quantities)
+        for quantities in (application.input_fields.values(), application.outputs)
+    )
+    post_directly(
+        routes,
+        f"/predict/{application.name}",
+        partial(_answer, application),
+        name=application.name,
+        summary=application.summary,
+        description=f"The bound model decides which of these inputs are needed:\n\n{inputs}\n\nOutputs:\n\n{outputs}",
+        response_model=CurveReply if application.axis else ApplicationReply,
+    )(description)
+
+
+for _application in APPLICATIONS.values():
+    if not _application.takes_spectrum:
+        _add_route(_application)

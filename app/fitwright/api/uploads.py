@@ -1,0 +1,41 @@
+"""Uploaded files, put where a side process can read them."""
+
+import asyncio
+import shutil
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from fastapi import UploadFile
+
+from fitwright.tables.source import ReadOptions, SourceFile
+
+MEDIA_TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
+MULTIPART = "multipart/form-data"
+
+
+class FilesForm(ReadOptions):
+    """The base of every form that uploads tables. Declare it as `Annotated[Form, Form(media_type=MULTIPART)]`."""
+
+    file: list[UploadFile]
+
+    @property
+    def read_options(self) -> ReadOptions:
+        return ReadOptions(**{name: getattr(self, name) for name in ReadOptions.model_fields})
+
+
+@asynccontextmanager
+async def saved(uploads: Sequence[UploadFile]) -> AsyncIterator[list[SourceFile]]:
+    folder = Path(tempfile.mkdtemp(prefix="fitwright-"))
+    try:
+        yield await asyncio.to_thread(lambda: [_save(upload, folder / str(n)) for n, upload in enumerate(uploads)])
+    finally:
+        await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+
+
+def _save(upload: UploadFile, path: Path) -> SourceFile:
+    with path.open("wb") as stream:
+        shutil.copyfileobj(upload.file, stream, 2**20)
+    name = "".join(filter(str.isprintable, upload.filename or "")).replace("\\", "/").rpartition("/")[2]
+    return SourceFile(name[-200:] or "upload", path)

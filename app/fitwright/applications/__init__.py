@@ -1,0 +1,1 @@
+"""The named prediction endpoints, one declaration each."""

@@ -1,0 +1,135 @@
+"""What an application takes and gives, and whether a model can serve it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from fitwright.errors import InputError
+from fitwright.tables.units import convert
+from fitwright_models.errors import listed, shown, suggestion
+from fitwright_models.surrogate import Surrogate
+from fitwright_models.table import NameIndex
+from fitwright_models.variables import Inputs, Variable
+
+
+class ModelColumn(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def label(self) -> str: ...
+    @property
+    def unit(self) -> str | None: ...
+    @property
+    def categories(self) -> Sequence[str] | None: ...
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """One field of a request or reply, with the limits of what is physically possible."""
+
+    name: str
+    unit: str | None
+    description: str
+    lowest: float = 0.0
+    highest: float = math.inf
+
+
+@dataclass(frozen=True)
+class Application:
+    name: str
+    summary: str
+    inputs: tuple[Quantity, ...]
+    outputs: tuple[Quantity, ...]
+    example: dict[str, Any]  # a request that the example model answers
+    axis: Quantity | None = None
+    takes_spectrum: bool = False
+
+    @cached_property
+    def input_fields(self) -> dict[str, Quantity]:
+        return {field.name: field for field in (*self.inputs, *([self.axis] if self.axis else []))}
+
+    @cached_property
+    def fields(self) -> dict[str, Quantity]:
+        return self.input_fields | {field.name: field for field in self.outputs}
+
+    def fields_for(
+        self, inputs: Sequence[ModelColumn], outputs: Sequence[ModelColumn], mapping: Mapping[str, str]
+    ) -> dict[str, str]:
+        """A request's mapping, from fields to columns, turned round and with the columns' proper names."""
+        columns = [*inputs, *outputs]
+        index = NameIndex(columns, "input or output")
+        field_of_column: dict[str, str] = {}
+        for field, reference in mapping.items():
+            if field not in self.fields:
+                raise InputError(
+                    f"mapping goes from {self.name}'s fields to the model's columns, and {shown(field)} is not a "
+                    f"field. {suggestion(field, self.fields)}"
+                )
+            column = columns[index.find(reference)].name
+            if column != field and column in self.fields:
+                raise InputError(f"{column} and {field} are different quantities, and one cannot pass for the other.")
+            if field_of_column.setdefault(column, field) != field:
+                raise InputError(f"mapping gives the column {column} to two fields.")
+        return field_of_column
+
+    def check(
+        self,
+        inputs: Sequence[ModelColumn],
+        outputs: Sequence[ModelColumn],
+        field_of_column: Mapping[str, str],
+        axis: str | None,
+        has_spectrum: bool,
+    ) -> None:
+        if (axis is None) != (self.axis is None) or has_spectrum != self.takes_spectrum:
+            kind = "curves" if self.axis else "spectra" if self.takes_spectrum else "a plain table"
+            raise InputError(f"{self.name} needs a model trained on {kind}.")
+        field_of = {column.name: field_of_column.get(column.name, column.name) for column in [*inputs, *outputs]}
+        if len(set(field_of.values())) < len(field_of):
+            raise InputError(f"Two of the model's columns would be the same field of {self.name}. Correct the mapping.")
+        for column in inputs:
+            field = self.input_fields.get(field_of[column.name])
+            if field is None or column.categories or (field is self.axis) != (column.name == axis):
+                raise InputError(
+                    f"The model's input {column.name} is not an input of {self.name}, whose inputs are the numbers "
+                    f'{listed(list(self.input_fields), 20)}. Name it in the mapping: {{"FIELD": "{column.name}"}}.'
+                )
+        if not {field.name for field in self.outputs} & {field_of[column.name] for column in outputs}:
+            raise InputError(
+                f"The model has none of {self.name}'s outputs ({listed([field.name for field in self.outputs])}). "
+                f'Name one in the mapping: {{"{self.outputs[0].name}": "{outputs[0].name}"}}.'
+            )
+        for column in [*inputs, *outputs]:
+            if field := self.fields.get(field_of[column.name]):
+                _check_unit(column, field)
+
+    def dress(self, surrogate: Surrogate, field_of_column: Mapping[str, str]) -> Surrogate:
+        """The model under this application's names and limits, so that replies and refusals use them."""
+
+        def dressed(variable: Variable) -> Variable:
+            field = self.fields.get(field_of_column.get(variable.name, variable.name))
+            if field is None:
+                return variable
+            lowest, highest = max(variable.lowest, field.lowest), min(variable.highest, field.highest)
+            return Variable(
+                name=field.name, label=field.name, unit=variable.unit or field.unit, lowest=lowest, highest=highest
+            )
+
+        inputs = Inputs(variables=tuple(map(dressed, surrogate.inputs.variables)))
+        return surrogate.with_fields(inputs=inputs, outputs=tuple(map(dressed, surrogate.outputs)))
+
+
+def _check_unit(column: ModelColumn, field: Quantity) -> None:
+    probe = np.ones(1)
+    try:
+        agrees = convert(probe, column.unit, field.unit) is probe
+    except InputError:
+        agrees = False
+    if not agrees:
+        raise InputError(
+            f"{column.name} is in {column.unit}, and the field {field.name} is in {field.unit}. "
+            f"Train on a column in {field.unit}, or call the model's own predict route."
+        )

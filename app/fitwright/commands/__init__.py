@@ -1,0 +1,1 @@
+"""The subcommands of `fitwright`. Each imports what it needs when it runs, so that all start quickly."""

@@ -1,0 +1,18 @@
+"""What an example consists of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from fitwright_models.table import Table
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str  # of its model, and the id of its dataset
+    title: str
+    notice: str  # one sentence on where the data comes from, sent with every prediction
+    data: str | Callable[[], Table]  # a file in this package, or a simulator
+    application: str
+    settings: dict[str, Any]  # the rest of its training request
+    notes: list[str] = field(default_factory=list)  # credits and known flaws, shown with the dataset

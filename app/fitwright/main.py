@@ -1,0 +1,100 @@
+"""The application factory."""
+
+import asyncio
+import gc
+import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp
+
+from fitwright import __version__
+from fitwright.api.gateway import Gateway
+from fitwright.api.hub import Hub
+from fitwright.api.problems import Problem, reply_to_error
+from fitwright.discover import declared
+from fitwright.errors import InputError, ServiceError
+from fitwright.logs import configure_logging
+from fitwright.processes import exit_with_parent
+from fitwright.settings import Settings
+from fitwright.tables.source import MAX_FILES
+
+ROUTERS: list[APIRouter] = declared("fitwright.api", APIRouter)
+
+_DESCRIPTION = """Upload laboratory results, train models on them, and get predictions with honest intervals.
+
+Press **Authorize** and paste a key. The examples below run as they stand on a server started with `--demo`."""
+_FIRST_TAGS = ["Applications", "Predictions", "Datasets", "Jobs", "Models"]
+
+
+def create_app(settings: Settings | None = None) -> ASGIApp:
+    """The database must be migrated already, as `fitwright serve` sees to."""
+    exit_with_parent()
+    configure_logging()
+    hub = Hub(settings or Settings())
+    app = FastAPIOffline(
+        title="Fitwright",
+        version=__version__,
+        description=_DESCRIPTION,
+        redoc_url=None,
+        lifespan=_lifespan,
+        openapi_tags=[{"name": name} for name in _FIRST_TAGS],
+        swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None, "defaultModelsExpandDepth": 0},
+        generate_unique_id_function=lambda route: route.name,
+        form_limits={"max_files": MAX_FILES},
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.hub = hub
+    for routes in ROUTERS:
+        app.include_router(routes)
+    app.add_api_route("/", lambda: RedirectResponse("/docs"), include_in_schema=False)
+    for kind in (ServiceError, InputError, RequestValidationError, HTTPException, OSError, Exception):
+        app.add_exception_handler(kind, _problem_response)
+    _document_problems(app)
+    return Gateway(app, hub)
+
+
+async def _problem_response(request: Request, error: Exception) -> Response:
+    if isinstance(error, ClientDisconnect):
+        return Response(status_code=400)
+    reply = reply_to_error(error, request.scope["path"])
+    return Response(reply.body, reply.status, reply.headers, reply.content_type)
+
+
+def _document_problems(app: FastAPI) -> None:
+    generate = app.openapi
+
+    def with_problem() -> dict[str, Any]:
+        document = generate()
+        document["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+        return document
+
+    app.openapi = with_problem  # type: ignore[method-assign]
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    hub: Hub = app.state.hub
+    snapshot = hub.registry.refresh()
+    for binding in snapshot.bindings.values():
+        with suppress(InputError):  # one unreadable model must not keep the others from serving
+            hub.registry.load(snapshot.find(binding.model))
+    stop = threading.Event()
+    threading.Thread(target=hub.registry.follow, args=[stop], name="registry", daemon=True).start()
+    # What exists now lives for good; scanning it again in every collection is what lengthens the slowest replies.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
+    sys.setswitchinterval(0.001)
+    warming = asyncio.create_task(asyncio.to_thread(hub.side.pool.started))
+    yield
+    stop.set()
+    await warming
+    hub.side.pool.close()

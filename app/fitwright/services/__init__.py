@@ -1,0 +1,1 @@
+"""One module per use case. The API and the pages both call these."""

@@ -1,0 +1,126 @@
+"""Named models: listing them, choosing the version that serves, and deleting."""
+
+from datetime import datetime
+
+import sqlalchemy as sa
+from pydantic import Field
+
+from fitwright.db import schema
+from fitwright.errors import ConflictError, NotFoundError
+from fitwright.services.bindings import applications_of, check_bindings
+from fitwright.services.callers import Caller
+from fitwright.services.context import Context, record
+from fitwright.services.registry import PRODUCTION
+from fitwright.services.signatures import Signature
+from fitwright.services.versions import VersionView, find_version
+from fitwright.services.views import Page, Request, VersionNumber, View, Window, page_of
+from fitwright_models.errors import listed, shown
+
+
+class ModelSummary(View):
+    name: str
+    production: int = Field(description="The version that serves.")
+    last_version: int
+    example: bool
+    notice: str | None
+    created_at: datetime
+
+
+class ModelView(ModelSummary, Signature):
+    """The inputs and outputs are those of the version in production."""
+
+    aliases: dict[str, int]
+    applications: list[str]
+    versions: list[VersionView]
+
+
+class Promotion(Request):
+    version: VersionNumber
+    force: bool = Field(False, description="Promote even though the inputs, units or outputs change for callers.")
+
+
+class AliasView(View):
+    model: str
+    alias: str = PRODUCTION
+    version: int
+    previous_version: int | None
+
+
+def _production(model: str | sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
+    return (schema.aliases.c.model == model) & (schema.aliases.c.alias == PRODUCTION)
+
+
+def _summaries() -> sa.Select:
+    models, aliases, versions = schema.models, schema.aliases, schema.versions
+    return (
+        sa.select(models, aliases.c.version.label("production"), versions.c.example, versions.c.notice)
+        .join_from(models, aliases, _production(models.c.name))
+        .join(versions, (versions.c.model == models.c.name) & (versions.c.version == aliases.c.version))
+    )
+
+
+def _find_model(connection: sa.Connection, model: str) -> ModelSummary:
+    row = connection.execute(_summaries().where(schema.models.c.name == model)).first()
+    if row is None:
+        raise NotFoundError(f"There is no model {shown(model)}. List the models to see their names.")
+    return ModelSummary.model_validate(row)
+
+
+def list_models(context: Context, window: Window) -> Page[ModelSummary]:
+    with context.database.read() as connection:
+        return page_of(connection, _summaries().order_by(schema.models.c.name), ModelSummary, window)
+
+
+def get_model(context: Context, model: str) -> ModelView:
+    snapshot = context.registry.refresh()
+    query = schema.versions.select().where(schema.versions.c.model == model).order_by(schema.versions.c.version)
+    with context.database.read() as connection:
+        summary = _find_model(connection, model)
+        signature = find_version(connection, model, summary.production).signature
+        versions = [VersionView.model_validate(row) for row in connection.execute(query)]
+    return ModelView(
+        **dict(summary),
+        **dict(signature),
+        aliases={PRODUCTION: summary.production},
+        applications=[name for name, binding in snapshot.bindings.items() if binding.model == model],
+        versions=versions,
+    )
+
+
+def promote(context: Context, caller: Caller, model: str, request: Promotion) -> AliasView:
+    with context.changing() as connection:
+        serving = _find_model(connection, model).production
+        wanted = find_version(connection, model, request.version)
+        changes = wanted.signature.changes_from(find_version(connection, model, serving).signature)
+        if changes and not request.force:
+            raise ConflictError(
+                f"Version {request.version} differs from what callers of version {serving} use: {listed(changes)}. "
+                "Update the callers, then promote with force set to true."
+            )
+        check_bindings(connection, model, wanted.signature)
+        if request.version != serving:
+            moving = schema.aliases.update().where(_production(model))
+            connection.execute(moving.values(version=request.version, previous_version=serving))
+            record(
+                connection, caller, "model.promote", model, version=request.version, previous=serving, changes=changes
+            )
+        return AliasView.model_validate(connection.execute(schema.aliases.select().where(_production(model))).one())
+
+
+def delete_version(context: Context, caller: Caller, model: str, version: int) -> None:
+    with context.changing() as connection:
+        if _find_model(connection, model).production == find_version(connection, model, version).version:
+            raise ConflictError(f"Version {version} of {model} is serving. Promote another first, or delete the model.")
+        versions = schema.versions
+        connection.execute(versions.delete().where(versions.c.model == model, versions.c.version == version))
+        record(connection, caller, "version.delete", model, version=version)
+
+
+def delete_model(context: Context, caller: Caller, model: str) -> None:
+    with context.changing() as connection:
+        if not _find_model(connection, model).example and (applications := applications_of(connection, model)):
+            raise ConflictError(
+                f"{model} serves {listed(applications)}. Bind another model there, or unbind it, first."
+            )
+        connection.execute(schema.models.delete().where(schema.models.c.name == model))
+        record(connection, caller, "model.delete", model)

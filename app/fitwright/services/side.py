@@ -1,0 +1,55 @@
+"""Processes beside the server for work that would hold up predictions: reading files, searching, drawing."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache, partial
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from pebble import ProcessExpired
+
+from fitwright.errors import BusyError, InputError, UnavailableError
+from fitwright.processes import WorkerPool
+from fitwright.services.context import Context
+from fitwright.settings import Settings
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+PROCESSES = 2
+TIME_LIMIT_S = 300
+MAX_WAITING = 200
+
+
+class SideWorkers:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        preload = ["fitwright.services.training", "fitwright.tables.reader"]
+        self.pool = WorkerPool(PROCESSES, niceness=10, preload=preload)
+        self._waiting = 0
+
+    async def run(self, service: Callable[Concatenate[Context, P], R], *args: P.args, **kwargs: P.kwargs) -> R:
+        """`service(context, ...)` in another process. Arguments and result are pickled, so pass paths, not files."""
+        if self._waiting >= MAX_WAITING:
+            raise BusyError(f"{MAX_WAITING} long requests are waiting, which is the limit. Try again shortly.")
+        self._waiting += 1
+        try:
+            call = partial(_with_context, self._settings, service, args, kwargs)
+            return await asyncio.wrap_future(await asyncio.to_thread(self.pool.submit, call, TIME_LIMIT_S))
+        except TimeoutError as error:
+            raise InputError(f"This took over {TIME_LIMIT_S} s and was stopped. Ask for less at a time.") from error
+        except (ProcessExpired, BrokenProcessPool, MemoryError) as error:
+            raise UnavailableError(
+                "The process that worked on this ran out of memory or was killed. Try again."
+            ) from error
+        finally:
+            self._waiting -= 1
+
+
+_context_for = cache(Context)
+
+
+def _with_context(
+    settings: Settings, service: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
+    return service(_context_for(settings), *args, **kwargs)

@@ -1,0 +1,87 @@
+"""Training jobs: checked when they are submitted, and ending in a new version."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import Field
+
+from fitwright.applications.catalogue import APPLICATIONS, ApplicationName
+from fitwright.errors import InputError
+from fitwright.jobs.queue import Claim
+from fitwright.jobs.supervisor import Commit
+from fitwright.services.bindings import Mapping, bind_after_training
+from fitwright.services.callers import THIS_MACHINE, Caller
+from fitwright.services.context import Context, announce_change
+from fitwright.services.datasets import get_dataset, load_table
+from fitwright.services.jobs import JobKind, JobView, TimeLimit, enqueue, submitter
+from fitwright.services.versions import NewVersion, store_version
+from fitwright.services.views import ModelName
+from fitwright_models.training.plan import Plan
+from fitwright_models.training.problem import Problem, prepare
+from fitwright_models.training.settings import TrainingSettings
+from fitwright_models.training.train import training_plan
+
+EXAMPLE_PREFIX = "example-"
+
+
+class TrainingRequest(TrainingSettings):
+    model: ModelName
+    dataset: str = Field(description="The id of a dataset.")
+    application: ApplicationName | None = Field(
+        None, description="The typed endpoint that this model should serve, unless a plant's model already does."
+    )
+    mapping: Mapping = Field({})
+    time_limit_s: TimeLimit = None
+
+    @property
+    def settings(self) -> TrainingSettings:
+        return TrainingSettings(**{name: getattr(self, name) for name in TrainingSettings.model_fields})
+
+
+def check_model_name(caller: Caller, model: str) -> None:
+    if model.startswith(EXAMPLE_PREFIX) and caller is not THIS_MACHINE:
+        raise InputError(f"Names that start with '{EXAMPLE_PREFIX}' are kept for the examples. Choose another.")
+
+
+def submit_training(context: Context, caller: Caller, request: TrainingRequest) -> JobView:
+    check_model_name(caller, request.model)
+    _field_of_column(request, prepare(load_table(context, request.dataset), request.settings))
+    return enqueue(context, caller, TRAINING, request, request.model, request.dataset, request.time_limit_s)
+
+
+def _field_of_column(request: TrainingRequest, problem: Problem) -> dict[str, str]:
+    if request.application is None:
+        if request.mapping:
+            raise InputError("mapping names an application's fields. Give application too, or leave it out.")
+        return {}
+    application, layout = APPLICATIONS[request.application], problem.layout
+    fields = application.fields_for(layout.inputs.variables, problem.outputs, request.mapping)
+    axis = layout.inputs.names[-1] if layout.curve else None
+    application.check(layout.inputs.variables, problem.outputs, fields, axis, layout.spectrum is not None)
+    return fields
+
+
+def _plan(context: Context, claim: Claim) -> Plan[Commit]:
+    request = TrainingRequest.model_validate(claim.request)
+    dataset = get_dataset(context, request.dataset)
+    problem = prepare(load_table(context, dataset.id), request.settings)
+    fields = _field_of_column(request, problem)
+    trained = yield from training_plan(problem)
+    settings = request.settings.model_dump(mode="json", by_alias=True)
+    new = NewVersion.of(trained, settings, dataset.id, dataset.example, dataset.notice, claim.id)
+
+    def commit(connection: sa.Connection) -> dict[str, Any]:
+        announce_change(connection)
+        caller, notes = submitter(claim), list(problem.notes)
+        version = store_version(connection, caller, request.model, new)
+        if version > 1:
+            notes.append(f"Version {version} serves once it is promoted, or when a request asks for it.")
+        if request.application is not None:
+            notes.append(bind_after_training(connection, caller, request.application, request.model, fields))
+        verdicts = {name: output["verdict"] for name, output in trained.report["outputs"].items()}
+        return {"version": version, "result": {"verdicts": verdicts, "notes": notes}}
+
+    return commit
+
+
+TRAINING = JobKind("training", _plan)

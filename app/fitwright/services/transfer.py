@@ -1,0 +1,66 @@
+"""A version as a file, for another installation."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fitwright.errors import InputError
+from fitwright.services.callers import Caller
+from fitwright.services.context import Context
+from fitwright.services.versions import NewVersion, VersionView, find_version, get_version, load_trained, store_version
+from fitwright_models import artifact
+from fitwright_models.arrays import Floats
+from fitwright_models.batch import Batch
+from fitwright_models.stored import Stored
+from fitwright_models.training.train import Trained
+
+_PROBES = 50
+
+
+class ModelFile(Stored, tag="model_file"):
+    trained: Trained
+    settings: dict[str, Any]
+    example: bool
+    notice: str | None
+    answers: Floats  # what it predicted where it was exported
+
+
+def export_version(context: Context, model: str, version: int) -> bytes:
+    about, trained = get_version(context, model, version), load_trained(context, model, version)
+    return artifact.to_bytes(
+        ModelFile(
+            trained=trained,
+            settings=about.settings,
+            example=about.example,
+            notice=about.notice,
+            answers=_answers(trained),
+        )
+    )
+
+
+def import_version(context: Context, caller: Caller, model: str, path: Path) -> VersionView:
+    """The file is only stored if it predicts here what it predicted there."""
+    file = artifact.from_bytes(path.read_bytes(), ModelFile)
+    try:
+        answers = _answers(file.trained)
+        np.testing.assert_allclose(answers, file.answers, rtol=1e-6, atol=1e-9 * np.abs(answers).max(), strict=True)
+        outputs = file.trained.surrogate.outputs
+        if (
+            list(file.trained.report["outputs"]) != [output.name for output in outputs]
+            or len(outputs) != answers.shape[-1]
+        ):
+            raise ValueError("its outputs disagree")
+        new = NewVersion.of(file.trained, file.settings, None, file.example, file.notice)
+    except Exception as error:  # arrays that do not belong together can fail anywhere in a prediction
+        raise InputError("The model in this file does not reproduce its own predictions. Export it again.") from error
+    with context.changing() as connection:
+        return find_version(connection, model, store_version(connection, caller, model, new))
+
+
+def _answers(trained: Trained) -> Floats:
+    evidence = trained.evidence
+    rows = np.linspace(0, len(evidence.rows) - 1, _PROBES).astype(int)
+    spectra = None if trained.surrogate.spectrum is None else evidence.spectra[rows]
+    found = trained.surrogate.predict(Batch(evidence.settings[rows], spectra=spectra))
+    return np.array([found.value, found.lower, found.upper])

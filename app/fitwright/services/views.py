@@ -1,0 +1,39 @@
+"""Types that several services' requests and replies share."""
+
+from typing import Annotated, Any, Generic, TypeVar
+
+import sqlalchemy as sa
+from pydantic import BaseModel, ConfigDict, Field
+
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
+ModelName = Annotated[str, Field(pattern=NAME_PATTERN, description="Letters, digits, '.', '_' and '-'.")]
+VersionNumber = Annotated[int, Field(ge=1, le=2**31 - 1)]
+Title = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]+$")]
+
+ViewT = TypeVar("ViewT", bound=BaseModel)
+
+
+class Request(BaseModel):
+    """A misspelt field is refused, not ignored."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class View(BaseModel):
+    model_config = ConfigDict(from_attributes=True, json_schema_serialization_defaults_required=True)
+
+
+class Window(BaseModel):
+    offset: int = Field(0, ge=0, le=2**31 - 1, description="How many entries to skip.")
+    limit: int = Field(100, ge=1, le=10_000)
+
+
+class Page(View, Generic[ViewT]):
+    total: int
+    items: list[ViewT]
+
+
+def page_of(connection: sa.Connection, query: sa.Select[Any], view: type[ViewT], window: Window) -> Page[ViewT]:
+    total = connection.scalar(sa.select(sa.func.count()).select_from(query.order_by(None).subquery()))
+    rows = connection.execute(query.offset(window.offset).limit(window.limit))
+    return Page(total=total or 0, items=[view.model_validate(row) for row in rows])
