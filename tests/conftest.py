@@ -1,0 +1,53 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
+
+from tests.support import example_file, needs
+from tests.support.postgres import Cluster, postgres_programs
+from tests.support.server import Server
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_blas_thread():
+    """As in the service's own processes."""
+    import scipy.linalg  # noqa: F401  (SciPy has a BLAS of its own, which must be loaded to be limited)
+
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    needs(postgres_programs(), "PostgreSQL")
+    with Cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgres"])
+def server(request, tmp_path_factory):
+    """A server without examples, on each database, shared by all tests: give what you create a unique name."""
+    url = request.getfixturevalue("postgres").new_database() if request.param == "postgres" else None
+    with Server(tmp_path_factory.mktemp(request.param), database_url=url) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def api(server):
+    return server.api
+
+
+@pytest.fixture(scope="session")
+def grafting_data(api):
+    return api.upload(example_file("grafting.csv"))
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """A server started with --demo, shared by all tests: leave its examples as they are."""
+    with Server(tmp_path_factory.mktemp("demo"), "--demo") as running:
+        yield running
