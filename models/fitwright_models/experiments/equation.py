@@ -38,7 +38,9 @@ def equations(analysis: Analysis, inputs: Inputs) -> dict[str, Any]:
         for left in np.flatnonzero(affine[:, column.left]):
             for right in np.flatnonzero(affine[:, column.right]):
                 term = _product(names[min(left, right)], names[max(left, right)])
-                real[term] = real.get(term, 0.0) + float(value * affine[left, column.left] * affine[right, column.right])
+                real[term] = real.get(term, 0.0) + float(
+                    value * affine[left, column.left] * affine[right, column.right]
+                )
     numbers = [factor for factor in coding.factors if not factor.variable.categories]
     return {
         "coded": _written(coded),

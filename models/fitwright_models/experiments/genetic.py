@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from fitwright_models.arrays import Floats
+from fitwright_models.arrays import Floats, Ints
 
 _EPOCHS_AT_A_TIME = 100  # for which random numbers are drawn in one call
 
@@ -79,8 +79,8 @@ def evolve(
     """
     count, genes = shape
     pool = generator.uniform(-1, 1, (2 * count, genes)).astype(np.float32)
-    errors = np.concatenate([errors_of(pool[:count]).copy(), np.full(count, np.inf)])
-    ranked = errors.argsort(kind="stable")
+    errors = np.concatenate([errors_of(pool[:count]), np.full(count, np.inf)])
+    ranked = _ranked(errors)
     history = [errors[ranked[0]]]
     wheel = np.arange(count, 0, -1) / (count * (count + 1) / 2)
     heads = np.tri(genes, dtype=bool)
@@ -101,6 +101,14 @@ def evolve(
             children[mutants, places] = values
             # The children overwrite the half of the pool that the last epoch cut off.
             pool[ranked[count:]], errors[ranked[count:]] = children, errors_of(children)
-            ranked = errors.argsort(kind="stable")
+            ranked = _ranked(errors)
             history.append(errors[ranked[0]])
     return pool[ranked[0]].astype(float), np.array(history)
+
+
+def _ranked(errors: Floats) -> Ints:
+    """Best first, and copies last: left in place, they fill the population and crossover has nothing to mix."""
+    order = errors.argsort(kind="stable")
+    ordered = errors.take(order)
+    ordered[1:][ordered[1:] == ordered[:-1]] = np.inf
+    return order.take(ordered.argsort(kind="stable"))
