@@ -5,10 +5,17 @@ import time
 from collections import Counter
 from contextlib import suppress
 
-from fitwright.errors import BusyError, UnauthenticatedError, UnavailableError
-from fitwright.services.callers import Caller, digest
-from fitwright.services.registry import Registry
+from starlette.requests import HTTPConnection
+from starlette.types import Scope
 
+from fitwright.errors import BusyError, ForbiddenError, UnauthenticatedError, UnavailableError
+from fitwright.services.callers import Caller, digest
+from fitwright.services.context import Context
+from fitwright.services.registry import Registry
+from fitwright.services.sessions import session_owner
+
+SESSION_COOKIE = "fitwright_session"
+NO_KEY = "This needs a key. Send the header 'Authorization: Bearer YOUR_KEY'."
 MAX_FAILURES_PER_MINUTE = 100
 _MOST_REMEMBERED = 100_000
 
@@ -28,7 +35,7 @@ class Doorkeeper:
     async def identify(self, authorization: bytes | None, address: str) -> Caller:
         scheme, _, key = (authorization or b"").partition(b" ")
         if scheme.lower() != b"bearer" or not key.strip():
-            raise UnauthenticatedError("This needs a key. Send the header 'Authorization: Bearer YOUR_KEY'.")
+            raise UnauthenticatedError(NO_KEY)
         key_digest = digest(key.strip())
         caller = self._registry.snapshot.callers.get(key_digest)
         if caller is not None and (address, key_digest) in self._admitted:
@@ -52,3 +59,26 @@ class Doorkeeper:
             self._admitted.clear()
         self._admitted.add((address, key_digest))
         return caller
+
+
+async def browser_caller(context: Context, scope: Scope) -> Caller:
+    """The caller of a request that has no key, by its session cookie."""
+    request = HTTPConnection(scope)
+    token = request.cookies.get(SESSION_COOKIE)
+    if not token:
+        raise UnauthenticatedError(NO_KEY)
+    if scope["method"] not in ("GET", "HEAD"):
+        require_own_page(request)
+    return await asyncio.to_thread(session_owner, context, token)
+
+
+def require_own_page(request: HTTPConnection) -> None:
+    """Refuse a change that another site's page asks for. SameSite alone would let in another port or subdomain."""
+    headers = request.headers
+    if "sec-fetch-site" in headers:
+        own = headers["sec-fetch-site"] == "same-origin"
+    else:
+        # Browsers leave that header out on plain HTTP. No other site can add a header, as CORS is never granted.
+        own = "x-requested-with" in headers or headers.get("origin") == f"{request.url.scheme}://{request.url.netloc}"
+    if not own:
+        raise ForbiddenError("A signed-in browser may only make changes from Fitwright's own pages. Others send a key.")
