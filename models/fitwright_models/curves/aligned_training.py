@@ -1,5 +1,6 @@
 """Choosing how to align one output's curves, and fitting their time scale and shape over the conditions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,12 +9,12 @@ import numpy as np
 from fitwright_models.arrays import Floats, rows_by_label
 from fitwright_models.curves.aligned_fit import AlignedFit, Doubt
 from fitwright_models.curves.axis import is_logarithmic
-from fitwright_models.curves.kriging import KernelSearch, Kriging, spread_out
+from fitwright_models.curves.kriging import Kernel, KernelSearch, Kriging, Tuned, spread_out
 from fitwright_models.curves.reach import Reach
 from fitwright_models.curves.registration import CurveSet, Registration, register
 from fitwright_models.curves.support import ConditionSpace, Support, longest_first
 from fitwright_models.curves.traces import trace_of
-from fitwright_models.curves.warping import ALIGNMENTS, Alignment
+from fitwright_models.curves.warping import ALIGNMENTS, UNALIGNED, Alignment
 from fitwright_models.training.samples import Samples
 
 _TUNING_CONDITIONS = 150
@@ -28,9 +29,12 @@ _PRIOR_CURVES = 4.0  # the weight of the expected error profile, beside the obse
 class _Trial:
     """A way to model the curves, and its errors on each of them when its conditions are left out."""
 
+    curves: CurveSet
     alignment: Alignment
     log_output: bool
     registration: Registration
+    timing: Kernel
+    shape: Kernel
     scaled: Floats  # (n,) the predicted scaled time of each measured point
     errors: Floats  # (n,) absolute, in logarithms if the output is
     typical_error: float  # in the output's unit, so that trials on either scale compare
@@ -46,6 +50,7 @@ def fit_aligned(samples: Samples, align: bool | None, log_output: bool | None) -
     tuning = _tuning_part(curves)
     search = KernelSearch(tuning.points)
     trials = _trials(tuning, search, align, _output_scales(samples.y, log_output))
+    trials = _refined_finalists(trials, search)
     best = _chosen(trials, search.freedom)
 
     whole = best.registration
@@ -56,9 +61,9 @@ def fit_aligned(samples: Samples, align: bool | None, log_output: bool | None) -
     return AlignedFit(
         space=space,
         warp=whole.warp,
-        timing=Kriging.of(search.refined(best.registration.landmarks), points, whole.landmarks),
+        timing=Kriging.of(best.timing, points, whole.landmarks),
         grid=whole.grid,
-        shape=Kriging.of(search.refined(best.registration.shapes), points, whole.shapes),
+        shape=Kriging.of(best.shape, points, whole.shapes),
         log_output=best.log_output,
         doubt=_doubt(whole, points, _error_profile(best, search.freedom, whole.grid)),
         details=_details(best, trials if search.freedom else []),
@@ -84,23 +89,33 @@ def _output_scales(values: Floats, log_output: bool | None) -> list[bool]:
 
 
 def _trials(curves: CurveSet, search: KernelSearch, align: bool | None, scales: list[bool]) -> list[_Trial]:
-    *aligned, unaligned = ALIGNMENTS
     trials = []
     for log_output in scales:
         scaled = curves.in_logarithms() if log_output else curves
         found = [
-            (way, registration) for way in aligned if align is not False and (registration := register(scaled, way))
+            (way, registration) for way in ALIGNMENTS if align is not False and (registration := register(scaled, way))
         ]
-        if not (align and found) and (registration := register(scaled, unaligned)):
-            found.append((unaligned, registration))
-        trials += [_trial(scaled, search, way, log_output, registration) for way, registration in found]
+        if not (align and found) and (registration := register(scaled, UNALIGNED)):
+            found.append((UNALIGNED, registration))
+        trials += [_trial(scaled, search.rough, way, log_output, registration) for way, registration in found]
     return trials
 
 
+def _refined_finalists(trials: list[_Trial], search: KernelSearch) -> list[_Trial]:
+    """The best aligned trial and the best unaligned one. The second gains more from a finer kernel."""
+    kinds = [[trial for trial in trials if (trial.alignment is UNALIGNED) == kind] for kind in (False, True)]
+    finalists = [_chosen(kind, search.freedom) for kind in kinds if kind]
+    return [_trial(t.curves, search.refined, t.alignment, t.log_output, t.registration) for t in finalists]
+
+
 def _trial(
-    curves: CurveSet, search: KernelSearch, alignment: Alignment, log_output: bool, registration: Registration
+    curves: CurveSet,
+    tune: Callable[[Floats], Tuned],
+    alignment: Alignment,
+    log_output: bool,
+    registration: Registration,
 ) -> _Trial:
-    landmarks, shapes = search.rough(registration.landmarks)[1], search.rough(registration.shapes)[1]
+    (timing, landmarks), (shape, shapes) = tune(registration.landmarks), tune(registration.shapes)
     scaled, errors = [], []
     for trace, own in zip(curves.traces, curves.members, strict=True):
         scaled.append(registration.warp.scaled(landmarks[own : own + 1], slice(None), trace.axis))
@@ -108,7 +123,17 @@ def _trial(
     typical = np.mean([np.sqrt(error @ error / len(error)) for error in errors])
     if log_output:  # the Jacobian of the logarithm
         typical *= np.exp(np.mean([trace.measured.mean() for trace in curves.traces]))
-    return _Trial(alignment, log_output, registration, np.concatenate(scaled), np.concatenate(errors), float(typical))
+    return _Trial(
+        curves,
+        alignment,
+        log_output,
+        registration,
+        timing,
+        shape,
+        np.concatenate(scaled),
+        np.concatenate(errors),
+        float(typical),
+    )
 
 
 def _chosen(trials: list[_Trial], freedom: int) -> _Trial:

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -86,6 +87,11 @@ def spread_out(points: Floats, count: int) -> Ints:
     return np.unique(chosen)
 
 
+class Tuned(NamedTuple):
+    kernel: Kernel
+    left_out: Floats  # (c, v) each point's values, as predicted from the others
+
+
 class KernelSearch:
     """Chooses kernels for one set of conditions by their closed-form error, leaving out one at a time."""
 
@@ -97,19 +103,20 @@ class KernelSearch:
         self._kernels = [Kernel(lengths=np.full(points.shape[1], length), nugget=nugget) for length, nugget in pairs]
         self._operators = [kernel.leaving_out(points) for kernel in self._kernels]
 
-    def rough(self, values: Floats) -> tuple[Kernel, Floats]:
-        """The best of a few kernels for (c, v) values, and the values as it predicts them when each is left out."""
+    def rough(self, values: Floats) -> Tuned:
+        """The best of a few kernels for (c, v) values."""
         centred = values - values.mean(axis=0)
         columns = _thinned(centred)
-        best = int(np.argmin([self._loss(*pair, columns) for pair in zip(self._kernels, self._operators, strict=True)]))
-        return self._kernels[best], values - self._operators[best] @ centred
+        best = np.argmin([self._loss(*pair, columns) for pair in zip(self._kernels, self._operators, strict=True)])
+        return Tuned(self._kernels[best], values - self._operators[best] @ centred)
 
-    def refined(self, values: Floats) -> Kernel:
+    def refined(self, values: Floats) -> Tuned:
         """From the rough kernel, a pattern search over the nugget and one length per condition."""
-        kernel, width = self.rough(values)[0], self._points.shape[1]
-        if self.freedom <= 1:
-            return kernel
-        columns = _thinned(values - values.mean(axis=0))
+        if self.freedom <= 1 or not values.size:
+            return self.rough(values)
+        kernel, width = self.rough(values).kernel, self._points.shape[1]
+        centred = values - values.mean(axis=0)
+        columns = _thinned(centred)
         least = self._loss(kernel, kernel.leaving_out(self._points), columns)
         directions = np.eye(width + 1) if width <= _MOST_SEPARATE_LENGTHS else np.eye(2).repeat([width, 1], axis=1)
         for factor, direction in product((3.0, 2.0, 1.5), directions):
@@ -119,7 +126,7 @@ class KernelSearch:
                 if (loss := self._loss(tried, tried.leaving_out(self._points), columns)) < least:
                     kernel, least = tried, loss
                     break
-        return kernel
+        return Tuned(kernel, values - kernel.leaving_out(self._points) @ centred)
 
     def _loss(self, kernel: Kernel, operator: Floats, columns: Floats) -> float:
         """Each curve's error counts unsquared, so that one odd curve does not choose the kernel."""

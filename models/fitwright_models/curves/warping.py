@@ -32,8 +32,8 @@ ALIGNMENTS = (
     Alignment("onset, half rise and end of rise, after the warm-up", (0.1, 0.5, 0.9), warm_up=True),
     Alignment("half rise", (0.5,)),
     Alignment("least-squares stretch", stretch=True),
-    Alignment("none"),
 )
+UNALIGNED = Alignment("none")
 
 
 class Warp(Stored, tag="curve_warp"):
