@@ -31,7 +31,7 @@ def identify_curves(
     names = [options.id] if options.id else settings.group_by
     named = labels_of([as_categories(table[name]) for name in names]) if names else None
     table = _without_drift(table, conditions, options, named, notes)
-    curves = labels_of([table[name] for name in conditions])
+    curves = _equal_conditions(table, conditions)
     if named is not None and (options.id or not are_fragments(label_rows(curves, named))):
         curves = label_rows(curves, named)
     if not options.id:
@@ -41,6 +41,10 @@ def identify_curves(
     kept = _past_warm_up(axis, table[settings.outputs[0]].values, curves)
     notes.append(f"{(~kept).sum():,} rows were trimmed as warm-up, before their curve's minimum.")
     return table.take(kept), rows[kept], curves[kept]
+
+
+def _equal_conditions(table: Table, conditions: list[str]) -> Ints:
+    return labels_of([table[name] for name in conditions]) if conditions else np.zeros(len(table), dtype=int)
 
 
 def _sweeps(axis: Floats, labels: Ints) -> Ints:
@@ -62,7 +66,7 @@ def _without_drift(
 ) -> Table:
     """A measured condition, such as an oven's temperature, becomes its median over each curve."""
     numbers = [table[name] for name in conditions if table[name].kind == "number"]
-    exact = labels_of([table[name] for name in conditions])
+    exact = _equal_conditions(table, conditions)
     texts = [labels_of([table[name]]) for name in conditions if table[name].kind != "number"]
     for guess in _guessed_curves(table[options.axis].values, numbers, exact, named, bool(options.id)):
         curves = label_rows(guess, *texts)

@@ -9,6 +9,7 @@ import numpy as np
 from fitwright_models.arrays import Floats
 from fitwright_models.batch import Batch, read_rows
 from fitwright_models.curves.characteristic_outputs import Bounded, CharacteristicOutputs, profile_of
+from fitwright_models.curves.reach import Extent
 from fitwright_models.errors import InputError
 from fitwright_models.findings import Finding, raise_if_refused
 from fitwright_models.intervals import DEFAULT_LEVEL
@@ -42,7 +43,7 @@ def predict_curve(
     profile, variable = profile_of(surrogate), surrogate.inputs.variables[-1]
     given = _read_conditions(surrogate.inputs, conditions)
     if axis is None:
-        extent = profile.reach.at(surrogate.inputs.features(given)[:, :-1])
+        extent = extent_at(surrogate, conditions)
         points, findings = profile.axis.spaced(extent.start, extent.end, _DEFAULT_SHARES)[0], []
     else:
         points = _read_axis(variable, axis)
@@ -63,6 +64,12 @@ def predict_curve(
     )
 
 
+def extent_at(surrogate: Surrogate, conditions: Mapping[str, Any]) -> Extent:
+    """The stretch of the axis that the curves near these conditions measured."""
+    given = _read_conditions(surrogate.inputs, conditions)
+    return profile_of(surrogate).reach.at(surrogate.inputs.features(given)[:, :-1])
+
+
 def _read_conditions(inputs: Inputs, conditions: Mapping[str, Any]) -> Floats:
     """(1, inputs), with 0 in the place of the axis."""
     name = inputs.names[-1]
@@ -79,10 +86,14 @@ def _read_axis(variable: Variable, axis: Sequence[float]) -> Floats:
             f"The axis has {len(axis):,} points. Send 1 to {MAX_POINTS:,} values of {variable.name}, "
             "or leave it out to get the whole curve."
         )
-    points = np.array(axis, dtype=float)
+    return read_numbers(variable.name, axis)
+
+
+def read_numbers(name: str, values: Sequence[float]) -> Floats:
+    points = np.array(values, dtype=float)
     if not (sound := np.abs(points) <= _LARGEST).all():
         position = int(sound.argmin())
-        raise InputError(f"Point {position + 1} of {variable.name} is {points[position]:g}. Send finite values.")
+        raise InputError(f"Point {position + 1} of {name} is {points[position]:g}. Send finite, measurable values.")
     return points
 
 

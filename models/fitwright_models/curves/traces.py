@@ -50,10 +50,7 @@ def _denoised(axis: Floats, values: Floats) -> Floats:
     averaged over many points, and a sharp bend over few or none.
     """
     noise = _noise(axis, values)
-    middle = np.clip(values[1:-1], np.minimum(values[:-2], values[2:]), np.maximum(values[:-2], values[2:]))
-    values = values.copy()
-    np.copyto(values[1:-1], middle, where=np.abs(values[1:-1] - middle) > _SPIKE * noise)
-
+    values = _without_spikes(values, noise)
     x, positions = (axis - axis[0]) / (axis[-1] - axis[0]), np.arange(len(axis))
     halves = _HALF_WINDOWS[: np.searchsorted(_HALF_WINDOWS[:, 0], len(axis) / 8)]
     first, last = np.maximum(positions - halves, 0), np.minimum(positions + halves + 1, len(axis))
@@ -67,6 +64,15 @@ def _denoised(axis: Floats, values: Floats) -> Floats:
     margins = _AGREEMENT * noise * np.vstack([np.full(len(x), 2.0), np.sqrt((1 + leverage * offset) / counts)])
     agreeing = np.maximum.accumulate(fits - margins) <= np.minimum.accumulate(fits + margins)
     return fits[agreeing.sum(axis=0) - 1, positions]
+
+
+def _without_spikes(values: Floats, noise: float) -> Floats:
+    """A spike is one reading beyond both neighbours, by more than the noise or the slopes around it explain."""
+    before, at, after = values[1:-3], values[2:-2], values[3:-1]
+    middle = np.clip(at, np.minimum(before, after), np.maximum(before, after))
+    slopes = np.abs(before - values[:-4]) + np.abs(values[4:] - after)
+    cleaned = np.where(np.abs(at - middle) > np.maximum(_SPIKE * noise, 2 * slopes), middle, at)
+    return np.concatenate([values[:2], cleaned, values[-2:]])
 
 
 def _noise(axis: Floats, values: Floats) -> float:
