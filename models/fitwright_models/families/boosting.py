@@ -1,0 +1,75 @@
+"""Gradient boosting of randomised trees, each fitted to what the earlier ones left."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from fitwright_models.arrays import Bools, Floats
+from fitwright_models.families.forest import cut_choices
+from fitwright_models.families.tree import Remainder, TreeMethod, TreesFit
+from fitwright_models.numerics.trees import Grower
+from fitwright_models.training.samples import Samples
+from fitwright_models.training.tuning import inner_folds
+
+_MOST_TUNED_TREES = 600
+_SHARE_PER_TREE = 0.7
+_MOST_ROWS_PER_TREE = 20_000
+_PATIENCE = 20  # trees without a gain of a thousandth
+_ONE_FOLD_ROWS = 5_000
+
+
+class Boosting(TreeMethod):
+    """Adds small trees one after another. It suits large data with thresholds and interactions."""
+
+    family: Literal["boosting"] = "boosting"
+    trees: int | None = Field(None, ge=1, le=2_000, description="Left out, trees are added while they help.")
+    learning_rate: float = Field(0.08, gt=0, le=1, description="The share of each tree that is kept.")
+    max_depth: int = Field(6, ge=1, le=10, description="The most inputs that interact in one tree.")
+    linear_trend: bool | None = Field(None, description="Fit a linear trend first, and the trees to what it leaves.")
+
+    def fit_one(self, samples: Samples, seed: int) -> TreesFit:
+        if self.trees is None or self.linear_trend is None:
+            return self._tuned(samples, seed).fit_one(samples, seed)
+        grower, remainder = Grower(samples.x, seed), Remainder.of(samples, self.linear_trend)
+        grown = list(islice(self._stages(grower, remainder.values, cut_choices(samples)), self.trees))
+        return remainder.explained_by(grower, grown, self.learning_rate, self)
+
+    def _stages(self, grower: Grower, values: Floats, choices: int) -> Iterator[Any]:
+        count = min(max(1, round(_SHARE_PER_TREE * len(values))), _MOST_ROWS_PER_TREE)
+        settings: dict[str, Any] = {
+            "max_depth": self.max_depth,
+            "min_samples_leaf": 2 + count // 2_000,
+            "max_features": choices,
+        }
+        while True:
+            tree = grower.grow(values, grower.random.permutation(len(values))[:count], **settings)
+            values = values - self.learning_rate * tree.predict(grower.rows)[:, 0]
+            yield tree
+
+    def _squared_errors(self, samples: Samples, tested: Bools, linear_trend: bool, seed: int) -> Iterator[float]:
+        """Summed over the tested rows, after each further tree."""
+        kept, x = samples.subset(~tested), samples.x[tested]
+        grower, remainder = Grower(kept.x, seed), Remainder.of(kept, linear_trend)
+        rows, errors = grower.prepared(x), (samples.y[tested] - remainder.base.predict(x))[:, 0]
+        for tree in self._stages(grower, remainder.values, cut_choices(samples)):
+            errors -= self.learning_rate * remainder.unit * tree.predict(rows)[:, 0]
+            yield float(errors @ errors)
+
+    def _tuned(self, samples: Samples, seed: int) -> "Boosting":
+        large = len(samples) > _ONE_FOLD_ROWS
+        folds = inner_folds(samples, seed)[:1] if large else inner_folds(samples, seed, 3)
+        outcomes = []
+        for trend in [False, True] if self.linear_trend is None else [self.linear_trend]:
+            least, best = np.inf, self.trees or _PATIENCE
+            paths = zip(*(self._squared_errors(samples, tested, trend, seed) for tested in folds), strict=True)
+            for count, errors in enumerate(islice(paths, self.trees or _MOST_TUNED_TREES), start=1):
+                if self.trees or sum(errors) < 0.999 * least:
+                    least, best = sum(errors), count
+                elif count - best >= _PATIENCE:
+                    break
+            outcomes.append((least, best, trend))
+        _, trees, trend = min(outcomes)
+        return self.model_copy(update={"trees": trees, "linear_trend": trend})

@@ -1,0 +1,70 @@
+"""A forest of extremely randomised trees."""
+
+from functools import partial
+from itertools import product
+from typing import Any, Literal
+
+from pydantic import Field
+
+from fitwright_models.errors import InputError
+from fitwright_models.families.tree import TUNING_ROWS, Remainder, TreeMethod, TreesFit
+from fitwright_models.numerics.trees import Grower
+from fitwright_models.training.samples import Samples
+from fitwright_models.training.tuning import at_most, inner_folds, relative_error
+
+MAX_LEAVES = 5_000_000
+_ROWS_PER_LEAF_STEP = 2_000  # a tuned tree has about this many leaves at most
+_TUNING_TREES = 10
+_MOST_FEATURES_PER_CUT = 30
+
+
+class Forest(TreeMethod):
+    """Averages trees whose cuts are drawn at random. It copes with thresholds and with inputs that do not matter."""
+
+    family: Literal["forest"] = "forest"
+    trees: int = Field(100, ge=1, le=2_000, description="More are smoother, and slower to serve.")
+    min_leaf: int | None = Field(None, ge=1, le=10**6, description="The fewest rows in a leaf; larger suits noise.")
+    max_depth: int = Field(18, ge=1, le=64, description="The most cuts above a leaf.")
+    linear_trend: bool | None = Field(None, description="Fit a linear trend first, and the trees to what it leaves.")
+
+    def check(self, samples: Samples) -> None:
+        per_tree = min(len(samples) // (self.min_leaf or least_leaf(samples)), 2**self.max_depth)
+        if (leaves := per_tree * self.trees * samples.y.shape[1]) > MAX_LEAVES:
+            raise InputError(
+                f"This forest could have {leaves:,} leaves, and the limit is {MAX_LEAVES:,}. "
+                "Raise min_leaf, or use fewer trees or outputs."
+            )
+
+    def fit_one(self, samples: Samples, seed: int) -> TreesFit:
+        if self.min_leaf is None or self.linear_trend is None:
+            return self._tuned(samples, seed).fit_one(samples, seed)
+        grower, remainder = Grower(samples.x, seed), Remainder.of(samples, self.linear_trend)
+        settings: dict[str, Any] = {
+            "min_samples_leaf": self.min_leaf,
+            "max_depth": self.max_depth,
+            "max_features": cut_choices(samples),
+        }
+        grown = [grower.grow(remainder.values, **settings) for _ in range(self.trees)]
+        return remainder.explained_by(grower, grown, 1 / self.trees, self)
+
+    def _tuned(self, samples: Samples, seed: int) -> "Forest":
+        part = at_most(samples, TUNING_ROWS, seed)
+        folds = inner_folds(part, seed, 3)
+        sizes = [self.min_leaf] if self.min_leaf else [4 * least_leaf(samples), least_leaf(samples)]
+        trends = [False, True] if self.linear_trend is None else [self.linear_trend]
+
+        def error(candidate: Forest) -> float:
+            small = candidate.model_copy(update={"trees": _TUNING_TREES})
+            return relative_error(partial(small.fit_one, seed=seed), part, folds)
+
+        updates = [{"min_leaf": size, "linear_trend": trend} for size, trend in product(sizes, trends)]
+        return min((self.model_copy(update=update) for update in updates), key=error)
+
+
+def least_leaf(samples: Samples) -> int:
+    return 1 + len(samples) // _ROWS_PER_LEAF_STEP
+
+
+def cut_choices(samples: Samples) -> int:
+    """How many features compete for each cut."""
+    return min(samples.x.shape[1], _MOST_FEATURES_PER_CUT)

@@ -1,0 +1,86 @@
+"""Trying candidates on shared folds, and weighting them by their errors out of fold."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy
+
+from fitwright_models.arrays import Floats, Ints
+from fitwright_models.families.base import Method
+from fitwright_models.training.candidates import Budget, Trial, candidates, for_precise_data, try_candidate
+from fitwright_models.training.metrics import rmse
+from fitwright_models.training.plan import Plan
+from fitwright_models.training.samples import Samples
+from fitwright_models.training.transforms import Transforms, steepness
+from fitwright_models.training.tuning import inner_folds
+
+_PRECISE = 0.2  # an error under this share of the output's standard deviation
+_RESAMPLES = 24
+_LEAST_WEIGHT = 0.08
+_TIE = 0.01  # of the blend's RMSE; with few groups, more
+
+
+class Selection(NamedTuple):
+    trials: list[Trial]
+    weights: Floats  # (trials,) on the transformed output; they sum to 1
+    leaderboard: list[dict[str, Any]]
+
+
+def select(samples: Samples, transforms: Transforms, budget: Budget, seed: int) -> Plan[Selection]:
+    """For one output."""
+    transformed, folds = transforms.applied(samples), inner_folds(samples, seed)[: budget.folds_scored]
+    scored = np.flatnonzero(np.logical_or.reduce(folds)) if folds else np.arange(0)
+    measured = samples.y[scored, 0]
+
+    def tasks(methods: list[Method | None] | list[Method]) -> list[Any]:
+        return [partial(try_candidate, method, transformed, folds, budget, seed) for method in methods]
+
+    def error(predicted: Floats) -> float:
+        return rmse(measured, transforms.restored(predicted[:, None])[:, 0]) if folds else 0.0
+
+    trials: list[Trial] = yield tasks(candidates(samples))
+    if 0 < min(error(trial.out_of_fold[scored]) for trial in trials) < _PRECISE * samples.y.std():
+        trials += yield tasks(for_precise_data(samples))
+    predicted = np.column_stack([trial.out_of_fold[scored] for trial in trials])
+    errors = [error(column) for column in predicted.T]
+
+    weights = np.eye(len(trials))[np.argmin(errors)]
+    if min(errors) > 0:
+        # Dividing by the transform's slope turns its residuals into errors on the output's own scale.
+        middle = (measured + transforms.restored(np.median(predicted, axis=1)[:, None])[:, 0]) / 2
+        slopes = steepness(np.maximum(middle, measured / 2), transforms.powers[0])
+        blend = blend_weights((predicted - transformed.y[scored]) / slopes[:, None], samples.groups[scored], seed)
+        tie = min(*errors, error(predicted @ blend)) * (1 + _TIE + 0.2 / samples.group_count) + 1e-9 * samples.y.std()
+        weights = next((alone for alone, own in zip(np.eye(len(trials)), errors, strict=True) if own <= tie), blend)
+    entries = [
+        {
+            "family": trial.method["family"],
+            "method": trial.method,
+            "rmse": own,
+            "weight": weight,
+            "seconds": trial.seconds,
+        }
+        for trial, own, weight in zip(trials, errors, weights.tolist(), strict=True)
+    ]
+    return Selection(trials, weights, [entries[place] for place in np.argsort(errors, kind="stable")])
+
+
+def blend_weights(residuals: Floats, groups: Ints, seed: int) -> Floats:
+    """Non-negative weights that sum to 1, for candidates with these residuals (n, candidates).
+
+    The least-squares weights jump between similar candidates, so they are averaged over reweightings of the groups.
+    """
+    generator, members = np.random.default_rng(seed), np.unique(groups, return_inverse=True)[1]
+    residuals = residuals / (np.sqrt(np.square(residuals).sum(axis=0).min()) or 1.0)
+    count = residuals.shape[1]
+    weights = np.zeros(count)
+    for _ in range(_RESAMPLES):
+        emphasis = np.sqrt(generator.exponential(size=members.max() + 1))[members, None]
+        triangle = np.linalg.qr(residuals * emphasis, mode="r")
+        # With residuals in place of predictions the loss is homogeneous, so rescaling meets the constraint exactly.
+        target = np.append(np.zeros(len(triangle)), 1.0)
+        found = scipy.optimize.nnls(np.vstack([triangle, np.ones(count)]), target, maxiter=50 * count)[0]
+        weights += found / found.sum()
+    weights[weights < min(_LEAST_WEIGHT * _RESAMPLES, weights.max())] = 0.0
+    return weights / weights.sum()

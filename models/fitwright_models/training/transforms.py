@@ -1,0 +1,119 @@
+"""Logarithms of inputs and powers of outputs, taken where they make the data more likely."""
+
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from fitwright_models.arrays import Bools, Floats, first_rows, label_rows
+from fitwright_models.families.gaussian_process import GaussianProcess
+from fitwright_models.stored import Stored
+from fitwright_models.training.plan import Plan
+from fitwright_models.training.samples import Samples
+from fitwright_models.training.tuning import at_most
+
+OUTPUT_SCALES = {1.0: "as measured", 0.5: "square root", 0.0: "logarithm"}
+_JUDGE = GaussianProcess(regularised=True, starts=1)
+_EVIDENCE = 2.0  # the log-likelihood by which a choice must beat the one before it
+_WIDE = 8.0  # the ratio of an input's largest value to its smallest
+_FLOOR = 0.25  # of the smallest value: below it, a logarithm stops falling
+
+
+class Transforms(Stored, tag="transforms"):
+    logged: Bools  # (features,)
+    shifts: Floats  # (features,) added before the logarithm of an input that can be zero
+    floors: Floats  # (features,)
+    powers: Floats  # (k,) 1, 1/2, or 0 for the logarithm
+
+    @classmethod
+    def of(cls, x: Floats, logged: Bools, powers: Floats) -> "Transforms":
+        least = np.where(logged, _least_positive(x), 1.0)
+        shifts = np.where(x.min(axis=0) > 0, 0.0, least)
+        return cls(logged=logged, shifts=shifts, floors=_FLOOR * least, powers=powers)
+
+    @cached_property
+    def _any_logged(self) -> bool:
+        return bool(self.logged.any())
+
+    @cached_property
+    def _outputs_by_scale(self) -> tuple[Bools | None, Bools | None]:
+        rooted, logged = self.powers == 0.5, self.powers == 0
+        return rooted if rooted.any() else None, logged if logged.any() else None
+
+    def inputs(self, x: Floats) -> Floats:
+        return np.where(self.logged, np.log(np.maximum(x + self.shifts, self.floors)), x) if self._any_logged else x
+
+    def applied(self, samples: Samples) -> Samples:
+        y = [values**power if power else np.log(values) for values, power in zip(samples.y.T, self.powers, strict=True)]
+        inputs, design = samples.layout.inputs, samples.layout.design.copy()
+        design[:, inputs.input_of_feature[self.logged]] = self.inputs(inputs.features(design))[:, self.logged]
+        layout = replace(samples.layout, design=design)
+        return replace(samples, x=self.inputs(samples.x), y=np.column_stack(y), layout=layout)
+
+    def restored(self, values: Floats) -> Floats:
+        """(n, k) back on the outputs' own scale. The square keeps its sign, so that an impossible value shows."""
+        rooted, logged = self._outputs_by_scale
+        if rooted is not None:
+            values = np.where(rooted, values * np.abs(values), values)
+        return values if logged is None else np.where(logged, np.exp(np.minimum(values, 300.0)), values)
+
+    def for_output(self, output: int) -> "Transforms":
+        return self.with_fields(powers=self.powers[[output]])
+
+
+def _least_positive(x: Floats) -> Floats:
+    return np.where(x > 0, x, np.inf).min(axis=0)
+
+
+def steepness(y: Floats, power: float) -> Floats:
+    """The derivative of the transformed output. Near zero a square root's is unbounded, so it is capped."""
+    if power == 1:
+        return np.ones_like(y)
+    return 0.5 / np.sqrt(np.maximum(y, 0.01 * y.mean() or 1.0)) if power else 1 / y
+
+
+def _input_choices(x: Floats) -> list[Bools]:
+    """Which inputs to log, from the likeliest choice on: wide positive ones, none, and all that can be."""
+    varied = (x != x.min(axis=0)) & (x != x.max(axis=0))  # on two levels a logarithm changes nothing
+    possible = varied.any(axis=0) & (x.min(axis=0) >= 0)
+    positive = possible & (x.min(axis=0) > 0)
+    wide = possible & (x.max(axis=0) >= _WIDE * _least_positive(x))
+    skewed = wide & (np.median(x, axis=0) < 0.25 * x.max(axis=0)) & ((x > 0).mean(axis=0) > 0.7)
+    choices = [positive & wide, np.zeros_like(wide), positive | skewed]
+    return list({choice.tobytes(): choice for choice in choices}.values())
+
+
+def _power_choices(y: Floats) -> list[float]:
+    if y.min() < 0 or y.max() < 1.5 * y.min() or y.max() == y.min():
+        return [1.0]
+    return [1.0, 0.5, 0.0] if y.min() > 0 else [1.0, 0.5] if (y == 0).mean() < 0.05 else [1.0]
+
+
+def _loss(samples: Samples, logged: Bools, power: float, seed: int) -> float:
+    """Minus the log-likelihood of one output on its own scale, under a Gaussian process of the transformed data."""
+    transformed = Transforms.of(samples.x, logged, np.array([power])).applied(samples)
+    _, loss = _JUDGE.learn(transformed, seed, len(samples), evaluations=25)
+    return loss - float(np.log(steepness(samples.y, power) / (transformed.y.std() or 1.0)).sum())
+
+
+def _first_best(losses: list[float]) -> int:
+    return int(np.argmin(np.add(losses, _EVIDENCE * (np.arange(len(losses)) > 0))))
+
+
+def choose_transforms(samples: Samples, rows: int, seed: int) -> Plan[Transforms]:
+    """Each output's power first, then one choice of logged inputs for all outputs. Judged on at most `rows` rows."""
+    part = at_most(samples, rows, seed)
+    part = part.subset(first_rows(label_rows(part.x, part.y)))
+    choices, powers = _input_choices(samples.x), [_power_choices(y) for y in samples.y.T]
+    found = yield [
+        partial(_judge_output, part.for_outputs([output]), choices, tried, seed) for output, tried in enumerate(powers)
+    ]
+    logged = choices[_first_best(np.sum([losses for _, losses in found], axis=0).tolist())]
+    return Transforms.of(samples.x, logged, np.array([power for power, _ in found]))
+
+
+def _judge_output(samples: Samples, choices: list[Bools], powers: list[float], seed: int) -> tuple[float, list[float]]:
+    """The best power, and with it the loss of each choice of inputs."""
+    losses = [_loss(samples, choices[0], power, seed) for power in powers]
+    best = _first_best(losses)
+    return powers[best], [losses[best], *(_loss(samples, logged, powers[best], seed) for logged in choices[1:])]
