@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fitwright.errors import InputError, TooLargeError
+from fitwright.tables.cells import Kind, read_cell
 from fitwright.tables.grid import Grid
 from fitwright.tables.header import Header
 from fitwright.tables.header_rows import NAME_OF_ROWS, HeaderRows, find_header, header_at
@@ -166,12 +167,15 @@ def _block(found: Survey, header: HeaderRows, rows: np.ndarray, floor: int) -> B
 
 def _without_side_notes(grid: Grid, block: Block, notes: list[str]) -> Block:
     """A few unnamed cells to the right of the table, past an empty column, are somebody's jottings."""
-    named = [position for position, name in enumerate(block.header.names) if name]
+    is_named = np.array([read_cell(name).kind == Kind.WORD for name in block.header.names])
     gaps = np.flatnonzero(np.diff(block.columns) > 1) + 1
-    cut = next((int(gap) for gap in gaps if named and gap > named[-1]), None)
-    if cut is None or grid.kinds[np.ix_(block.rows, block.columns[cut:])].any(axis=1).mean() > 0.5:
+    # A last curve that is short has its names; so has a column that few samples have a value in.
+    cut = next((int(gap) for gap in gaps if is_named[gap:].mean() < 0.5 <= is_named[:gap].mean()), None)
+    if cut is None or is_named[cut : cut + 2].all():
         return block
-    notes.append(f"The unnamed cells beside the table, from column {block.columns[cut] + 1} on, were skipped.")
+    if grid.kinds[np.ix_(block.rows, block.columns[cut:])].any(axis=1).mean() > 0.5:
+        return block
+    notes.append(f"The cells beside the table, from column {block.columns[cut] + 1} on, were skipped.")
     columns = block.columns[:cut]
     rows = block.rows[grid.kinds[np.ix_(block.rows, columns)].any(axis=1)]
     return replace(block, header=Header.read(grid, block.header_rows, columns), rows=rows, columns=columns)

@@ -35,9 +35,10 @@ GAPS = frozenset(
 _GAPS_AMONG_NUMBERS = GAPS | {"none", "nd", "n.d.", "n/d", "k.a.", "?", ".", "/", "missing", "-nan(ind)"}
 
 _PLAIN = re.compile(r"[+-]?(?:0|[1-9][0-9]{3,14})?\.[0-9]+|[+-]?[0-9]{1,3}\.(?:[0-9]{1,2}|[0-9]{4,})")
+_EITHER_MARK = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}|-?[0-9]{1,15}")
 _NUMBER = re.compile(
     r"(?P<currency>[$€£¥])? ?(?P<sign>[+-]?)(?P<digits>[.,]?[0-9](?:[0-9]|[.,' ](?=[0-9]))*\.?)"
-    r"(?:(?:[eE]|[dD](?=[+-])| ?[x×*] ?10\^)(?P<exponent>[+-]?[0-9]{1,3}))? ?(?P<unit>\D.*)?"
+    r"(?:(?:[eE]|[dD](?=[+-])| ?[x×*] ?10\^)(?P<exponent>[+-]?[0-9]{1,4}))? ?(?P<unit>\D.*)?"
 )
 _UNDER_MARK = {
     mark: re.compile(rf"(?:[0-9]*|[1-9][0-9]{{0,2}}([{other}' ])[0-9]{{3}}(?:\1[0-9]{{3}})*)(?:[{mark}][0-9]*)?")
@@ -53,6 +54,8 @@ _DATE = re.compile(rf"(?:{_DAY})(?:[T ,@]+{_CLOCK})?|{_CLOCK}", re.IGNORECASE)
 _RULE = re.compile(r"[-=_*~:+#`]{3,}|```\w+")
 _TYPOGRAPHY = str.maketrans("０１２３４５６７８９．，－＋％−–’\u00a0\u202f\u2009", "0123456789.,-+%--'   ")
 _LONGEST_VALUE = 64
+# A spreadsheet would run such a cell. The writer puts an apostrophe in front, and the reader takes it off.
+FORMULA = re.compile(r"'*(?:\s*[=@]|\s*[+-](?![\d.,]*$)|[\t\r])")
 
 _EMPTY, _MISSING, _DATE_CELL, _WORD = map(Cell, (Kind.EMPTY, Kind.MISSING, Kind.DATE, Kind.WORD))
 
@@ -63,6 +66,8 @@ def read_cell(text: str) -> Cell:
         return _EMPTY if _RULE.fullmatch(text) else _WORD
     if _PLAIN.fullmatch(text):
         return Cell(Kind.NUMBER, float(text))
+    if _EITHER_MARK.fullmatch(text):
+        return Cell(Kind.NUMBER, float(text), float(text.replace(".", "")))
     if not text or _RULE.fullmatch(text):
         return _EMPTY
     if text.casefold() in _GAPS_AMONG_NUMBERS:
@@ -87,6 +92,12 @@ def _value(match: re.Match[str], mark: str) -> float:
         return math.nan
     digits = match["digits"].replace(form[1], "") if form[1] else match["digits"]
     return float(f"{match['sign']}{digits.replace(mark, '.')}e{match['exponent'] or 0}")
+
+
+def without_guards(texts: list[str]) -> list[str]:
+    if "'" not in "".join(texts):
+        return texts
+    return [text[1:] if text.startswith("'") and FORMULA.match(text) else text for text in texts]
 
 
 def label_number(text: str) -> float | None:

@@ -13,7 +13,6 @@ from fitwright.tables.grid import Grid
 from fitwright.tables.names import name_and_unit, slug
 from fitwright.tables.source import ReadOptions
 from fitwright.tables.units import convert, find_unit
-from fitwright.tables.writer import FORMULA
 from fitwright_models.errors import listed, shown
 from fitwright_models.table import Column, as_text
 
@@ -46,7 +45,6 @@ class ColumnReader:
         return "." if points > 4 * commas else None
 
     def read(self, label: str, unit: str | None, position: int, rows: np.ndarray) -> Column:
-        label = _without_guard(label)
         name, own_unit = name_and_unit(label)
         column = Column(name or f"column_{position + 1}", label or f"column_{position + 1}", own_unit, "number", rows)
         column = replace(column, unit=self._one_unit(column, unit))
@@ -55,7 +53,7 @@ class ColumnReader:
             rows,
             *(array[:, position][span] for array in (self.grid.numbers, self.grid.codes, self.grid.kinds)),
         )
-        counts = {kind: int(np.count_nonzero(cells.kinds == kind)) for kind in Kind}
+        counts = {kind: int(np.count_nonzero(cells.kinds == kind.value)) for kind in Kind}
         if counts[Kind.DATE] > counts[Kind.NUMBER] + counts[Kind.QUANTITY] + counts[Kind.WORD]:
             return self._dates(column, cells)
         if self._is_text(column, cells, counts):
@@ -110,13 +108,7 @@ class ColumnReader:
             texts[at] = None if texts[at].casefold() in GAPS else texts[at]
         for at in np.flatnonzero((cells.kinds == Kind.NUMBER) & (cells.codes == 0)):
             texts[at] = as_text(float(cells.numbers[at]))
-        if self.grid.separator and self._has_guards:
-            texts[:] = [text and _without_guard(text) for text in texts]
         return np.asarray(texts)
-
-    @cached_property
-    def _has_guards(self) -> bool:
-        return "\0'" in "\0".join(self.grid.vocabulary.texts)
 
     def _dates(self, column: Column, cells: "_Cells") -> Column:
         """Dates stay as written. Elapsed times become seconds where the header says how they are written."""
@@ -133,7 +125,7 @@ class ColumnReader:
     def _numbers(self, column: Column, cells: "_Cells") -> Column:
         vocabulary = self.grid.vocabulary
         values = cells.numbers  # filled in place: a copy would double the memory of a long file
-        at = np.flatnonzero(cells.codes)
+        at = np.flatnonzero(cells.codes != 0)
         codes = cells.codes[at]
         point, comma = vocabulary.point[codes], vocabulary.comma[codes]
         values[at] = np.where(np.isnan(point), comma, point)
@@ -212,8 +204,3 @@ class _Cells:
 
 def _is_a_letter(unit: str) -> bool:
     return len(unit) == 1 and unit.isalpha() and unit not in "dhs"
-
-
-def _without_guard(text: str) -> str:
-    """Undoes the apostrophe that keeps a spreadsheet from running a cell."""
-    return text[1:] if text.startswith("'") and FORMULA.match(text) else text

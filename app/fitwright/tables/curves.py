@@ -17,7 +17,7 @@ CERTAIN_AXIS = re.compile(
     r"|min|minutes|sec|seconds"
 )
 # These also name the settings of an ordinary table, so they need a longer and steadier run to count.
-_POSSIBLE_AXIS = re.compile(r"(?:t|x|f|s|omega|ω|temp|temperature|displacement|extension)(?:_?\d.*|_.*)?|column_\d+|")
+_POSSIBLE_AXIS = re.compile(r"(?:t|x|f|s|w|omega|ω|temp|temperature|displacement|extension)(?:_?\d.*|_.*)?|column_\d+|")
 _MIN_POINTS = 5
 
 

@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import chardet
 import numpy as np
-import pandas as pd
 
 from fitwright.errors import InputError, TooLargeError
-from fitwright.tables.cells import GAPS, Kind
-from fitwright.tables.grid import Grid, Vocabulary
-from fitwright.tables.separators import SPACE, find_separator, named_separator, split_lines
+from fitwright.tables.grid import Grid
+from fitwright.tables.long_text import with_the_rest
+from fitwright.tables.separators import find_separator, named_separator, split_lines
 from fitwright.tables.source import MAX_COLUMNS, MAX_LINE_CHARACTERS, ReadOptions, check_size
 from fitwright_models.errors import shown
 
@@ -21,16 +20,16 @@ from fitwright_models.errors import shown
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 _SHORT_FILE_BYTES = 2**20
-_TOP_CHARACTERS = 2**16
+_TOP_CHARACTERS = 2**14
 _TOP_LINES = 100
-_CELLS_AT_A_TIME = 400_000
-_BLOCK_BYTES = 2**20
-_GAP_SPELLINGS = ["", *(form for gap in GAPS for form in (gap, gap.upper())), "NaN"]
+_BLOCK_BYTES = 2**18
+_DETECTION_BYTES = 2**22
 
 
 def detect_encoding(path: Path) -> str:
-    data = path.read_bytes()
-    found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1, compat_names=False)
+    with path.open("rb") as stream:
+        data = stream.read(_DETECTION_BYTES + 1)
+    found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=_DETECTION_BYTES, compat_names=False)
     if found["encoding"] is None:
         raise InputError("It is neither text nor a workbook. Save it as CSV or xlsx.")
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
@@ -43,7 +42,7 @@ def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
             yield stream
     except UnicodeError as error:
         raise InputError(
-            f"It is not {encoding} text. Set `encoding` (cp1250, cp1251, gbk, cp932...), or save it as UTF-8."
+            f"It is not {encoding} text. Set `encoding` (cp1252, cp1251, gbk, cp932...), or save it as UTF-8."
         ) from error
     except LookupError as error:
         if type(error) is not LookupError:
@@ -65,7 +64,7 @@ def read_delimited(path: Path, stream: TextIO, options: ReadOptions) -> Grid:
     if is_short or not top.numbers.size:
         return top
     check_size(line_count - 1, top.numbers.shape[1])
-    return _with_the_rest(top, stream, line_count, options)
+    return with_the_rest(top, stream, line_count, options.decimal)
 
 
 def _count_lines(path: Path) -> int:
@@ -74,8 +73,9 @@ def _count_lines(path: Path) -> int:
     with path.open("rb") as stream:
         while block := stream.read(_BLOCK_BYTES):
             codes = np.frombuffer(block, np.uint8)
-            feeds, returns = codes == 10, codes == 13
-            count += int(np.count_nonzero(feeds | returns) - np.count_nonzero(returns[:-1] & feeds[1:]))
+            count += int(np.count_nonzero(codes == 10))
+            if b"\r" in block:
+                count += int(np.count_nonzero((codes[:-1] == 13) & (codes[1:] != 10))) + block.endswith(b"\r")
     return count
 
 
@@ -97,74 +97,3 @@ def _top_lines(stream: TextIO, characters: int) -> list[str]:
         read += len(line)
         quotes += line.count('"')
     return lines
-
-
-def _with_the_rest(top: Grid, stream: TextIO, line_count: int, options: ReadOptions) -> Grid:
-    width = top.numbers.shape[1] + 1  # a spare column catches a row with too many cells
-    numbers = np.empty((line_count, width), order="F")
-    codes = np.zeros((line_count, width), np.int32, order="F")
-    numbers[: len(top)] = np.nan
-    codes[: len(top), :-1] = top.codes
-    field_counts = np.zeros(line_count, np.int32)
-    field_counts[: len(top)] = np.asarray(top.field_counts)
-    vocabularies, words, row = [top.vocabulary], len(top.vocabulary.texts), len(top)
-    points, commas = top.vocabulary.marks()
-    decimal = options.decimal or ("," if commas > points else ".")
-    kinds = [*(_kind_below(top, column, decimal) for column in range(width - 1)), Kind.NUMBER]
-    for chunk in _chunks(stream, top, kinds, decimal):
-        rows = slice(row, row + len(chunk))
-        for column, (_, cells) in enumerate(chunk.items()):
-            if cells.dtype.kind in "fi":
-                numbers[rows, column] = cells.to_numpy()
-                continue
-            numbers[rows, column] = np.nan
-            positions, distinct = pd.factorize(cells.to_numpy())
-            texts = [str(text).strip() for text in distinct]
-            kind = kinds[column]
-            is_known = kind in (Kind.WORD, Kind.DATE)
-            vocabularies.append(Vocabulary.of_kind(texts, kind) if is_known else Vocabulary.read(texts))
-            codes[rows, column] = np.where(positions < 0, 0, positions + words)
-            words += len(texts)
-        if top.separator == SPACE:
-            field_counts[rows] = chunk.notna().sum(axis=1)
-        row = rows.stop
-    return Grid(numbers[:row], codes[:row], Vocabulary.joined(vocabularies), top.separator, field_counts[:row])
-
-
-def _kind_below(top: Grid, column: int, decimal: str) -> Kind:
-    """NUMBER if pandas may parse the column, WORD or DATE if it is text, and QUANTITY if each cell needs a look."""
-    codes = top.codes[len(top) // 2 :, column][-500:]
-    kinds = top.vocabulary.kinds[codes]
-    for kind in (Kind.WORD, Kind.DATE):
-        if (kinds == kind).mean() > 0.9:
-            return kind
-    plain = re.compile(rf"[+-]?(?!0\d|\d{{16}})\d*(?:[{decimal}]\d*)?(?:[eE][+-]?\d+)?")
-    is_plain = all(map(plain.fullmatch, top.vocabulary.texts[codes[kinds == Kind.NUMBER]]))
-    return Kind.NUMBER if is_plain else Kind.QUANTITY
-
-
-def _chunks(stream: TextIO, top: Grid, kinds: list[Kind], decimal: str) -> Iterator[Any]:
-    try:
-        yield from pd.read_csv(
-            stream,
-            sep=r"\s+" if top.separator == SPACE else top.separator,
-            decimal="." if decimal == top.separator else decimal,
-            header=None,
-            names=range(len(kinds)),
-            dtype={column: object for column, kind in enumerate(kinds) if kind != Kind.NUMBER},
-            keep_default_na=False,
-            # Between spaces, a cell that is absent has to be told from one marked as missing.
-            na_values=[""] if top.separator == SPACE else _GAP_SPELLINGS,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,
-            chunksize=max(500, _CELLS_AT_A_TIME // len(kinds)),
-        )
-    except pd.errors.EmptyDataError:
-        return
-    except pd.errors.ParserError as error:
-        line = re.search(r"(?:line|row) (\d+)", str(error))
-        place = f"Near row {int(line[1]) + len(top)}" if line else "Somewhere"
-        raise InputError(
-            f"{place} a row has more cells than the header, or a quotation mark is not closed. Mend that row."
-        ) from error

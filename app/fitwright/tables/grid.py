@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fitwright.tables.cells import Kind, read_cell
+from fitwright.tables.cells import Kind, read_cell, without_guards
 from fitwright.tables.source import check_size
 from fitwright_models.table import as_text
 
@@ -37,8 +37,8 @@ class Vocabulary:
         """For texts whose column is already known to hold words or dates."""
         array = np.array(texts, dtype=object)
         kinds = np.where(array == "", Kind.EMPTY, kind).astype(np.uint8)
-        no_number = np.full(len(texts), np.nan)
-        return cls(array, kinds, no_number, no_number, np.full(len(texts), None))
+        no_number, no_unit = (np.broadcast_to(np.array(nothing), len(texts)) for nothing in (np.nan, None))
+        return cls(array, kinds, no_number, no_number, no_unit)
 
     @classmethod
     def joined(cls, parts: Sequence["Vocabulary"]) -> "Vocabulary":
@@ -78,7 +78,8 @@ class Grid:
             ]
             if separator is None:
                 numbers[position, : len(row)] = [np.nan if isinstance(cell, str) else cell for cell in row]
-        return cls(numbers, codes, Vocabulary.read(list(known)), separator, counts if separator else None)
+        texts = without_guards(list(known)) if separator else list(known)
+        return cls(numbers, codes, Vocabulary.read(texts), separator, counts if separator else None)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -87,7 +88,7 @@ class Grid:
     def kinds(self) -> np.ndarray:
         kinds = (~np.isnan(self.numbers)).view(np.uint8)
         for column, codes in enumerate(self.codes.T):
-            rows = np.flatnonzero(codes)
+            rows = np.flatnonzero(codes != 0)
             kinds[rows, column] = self.vocabulary.kinds[codes[rows]]
         return kinds
 

@@ -15,7 +15,7 @@ from fitwright_models.errors import shown
 _MAX_HEADER_ROWS = 6
 _MAX_ROWS_BEFORE_DATA = 200
 MIN_AXIS_POINTS = 8
-_LIKE_A_UNIT = re.compile(r"[(\[].*[)\]]|[\w°µ%]{1,4}/\S{1,8}")
+_LIKE_A_UNIT = re.compile(r"[(\[].*[)\]]|[\w°µ%]{0,4}/\S{1,8}")
 NAME_OF_ROWS = re.compile(r"sample|specimen|mix|name|id|batch|lot|run|probe|compound|curve", re.IGNORECASE)
 
 
@@ -66,9 +66,8 @@ def _is_untidy_data(survey: Survey, above: list[int], data: np.ndarray) -> bool:
         return False
     if survey.is_heading[row]:
         under_a_heading = len(above) > 1 and survey.is_heading[above[1]] and survey.covers(above[1])
-        first = survey.columns[0]
-        has_a_name = first not in survey.numeric and survey.grid.kinds[row, first]
-        return bool(under_a_heading and has_a_name) and survey.resembles(row, data[:50])
+        is_labelled = survey.grid.kinds[row, survey.columns[0]]
+        return bool(under_a_heading and is_labelled) and survey.resembles(row, data[:50])
     if survey.values[row]:  # a header of numbers ends the climb, and is recognised afterwards
         return not survey.words[row + 1] or bool(survey.is_heading[above[1:]].any())
     return not survey.words[row + 1] and (survey.filled[row] > 1 or bool(survey.is_heading[above].any()))
@@ -100,6 +99,8 @@ def _are_names_and_units(survey: Survey, upper: int, lower: int) -> bool:
 def _is_units_row(survey: Survey, row: int) -> bool:
     texts = [text for text in survey.grid.texts(row, survey.numeric) if text]
     words = [text for text in texts if read_cell(text).kind != Kind.MISSING and text != "1"]
+    if survey.is_heading[row]:  # so any numbers in it are jottings beside the table
+        words = [text for text in words if read_cell(text).kind != Kind.NUMBER]
     known = [text for text in words if find_unit(text) or _LIKE_A_UNIT.fullmatch(text)]
     # A number, a lone letter that is no unit, or a name with its own unit shows that the row is something else.
     is_other = any(

@@ -8,6 +8,8 @@ import numpy as np
 
 from fitwright.tables.cells import Kind
 from fitwright.tables.grid import Grid
+from fitwright.tables.names import stated_unit
+from fitwright.tables.units import find_unit
 
 _VALUE_KINDS = (Kind.NUMBER, Kind.QUANTITY, Kind.DATE)
 _SAMPLE_ROWS = 2_000
@@ -38,7 +40,7 @@ class Survey:
         """Whether a row starts with an identifier or a category like those of `data_rows`."""
         column = int(np.flatnonzero(self.grid.kinds[row])[0])
         if column in self.numeric:
-            return self.grid.kinds[row, column] in _VALUE_KINDS
+            return bool(self.grid.kinds[row, column] in self.grid.kinds[data_rows, column])
         return _shape(self.grid.text(row, column)) in {_shape(self.grid.text(other, column)) for other in data_rows}
 
 
@@ -60,7 +62,8 @@ def survey(grid: Grid, start: int = 0) -> Survey:
             words += ~fits & (kinds != Kind.EMPTY) & (kinds != Kind.MISSING)
     is_data = (values > 0) & (words == 0)
     is_data[:start] = False
-    is_heading = (words > 0) & (values == 0)
+    # Jottings beside a table can put a few numbers on the row of its names.
+    is_heading = (words > 0) & (words >= 3 * values.astype(np.int32))
     is_remark = np.zeros(len(grid), bool)
     # Only a row that starts with a word can be a remark, and in a long table only an irregular one is.
     irregular = ~is_data | (filled != len(columns)) | (grid.kinds[:, columns[-1]] == Kind.EMPTY)
@@ -80,7 +83,8 @@ def _is_remark(grid: Grid, row: int, column: int, columns: np.ndarray, filled: i
     """A title, a comment, or a detail such as `Operator:,Smith`."""
     text = grid.text(row, column)
     if filled == 1 and len(columns) > 1:
-        is_name = over_numbers and len(columns) == 2 and column == columns[1]  # the other name is blank
+        is_name = bool(over_numbers and len(columns) == 2 and column == columns[1])  # the other name is blank
+        is_name |= over_numbers and find_unit(stated_unit(text) or "") is not None  # a row of one unit
         is_value = over_numbers and grid.kinds[row, column] in (Kind.DATE, Kind.MISSING)
         return not (is_name or is_value) and (over_numbers or column not in columns or text.startswith("# "))
     if text.startswith(("# ", "//")):

@@ -13,7 +13,7 @@ from fitwright_models.errors import shown
 
 SPACE = " "
 _NAMED = {"tab": "\t", "\\t": "\t", "space": SPACE, "comma": ",", "semicolon": ";"}
-_SAMPLE_CHARACTERS = 8_000
+_SAMPLE_CHARACTERS = 4_000
 # A quoted text, or a word together with a unit in brackets after it.
 _SPACED_CELL = re.compile(r'"([^"]*)"(?!\S)|(\S+(?: [(\[][^()\[\]]{1,30}[)\]](?!\S))?)')
 
@@ -38,7 +38,9 @@ def named_separator(option: str) -> str:
 
 def find_separator(lines: Sequence[str]) -> str:
     sample = _sample(lines)
-    fits = {separator: _fit(sample, separator) for separator in "\t;|,"}
+    present = [separator for separator in "\t;|," if any(separator in line for line in sample)]
+    # A tab is also what splits a file of one column least.
+    fits = {separator: _fit(sample, separator) for separator in dict.fromkeys(["\t", *present])}
     best = max(fits, key=fits.__getitem__)
     if fits[best].width > 1 and fits[best].has_header:
         return best

@@ -91,7 +91,7 @@ def _repeating_groups(header: Header, columns: Sequence[Column]) -> Grouping | N
 
 def _is_a_repeat(names: list[str], stems: list[str], columns: Sequence[Column], shared: int, width: int) -> bool:
     firsts = range(shared, len(columns), width)
-    if len({stems[at] for at in firsts}) > 1:
+    if len({stems[at] for at in firsts}) > 1 or any(columns[at].kind != "number" for at in firsts):
         return False
     are_labelled = all(states_a_condition(" ".join(names[at : at + 2])) for at in firsts)
     only_labels = width == 2 and are_labelled and not all(names)
@@ -104,7 +104,8 @@ def _is_a_repeat(names: list[str], stems: list[str], columns: Sequence[Column], 
         return True
     # With its own time column, a pair may name its values anyhow: `Time, NR, Time, SBR`.
     is_a_pair = width == 2 and bool(CERTAIN_AXIS.fullmatch(stems[shared]))
-    have_axes = all(is_axis(columns[at], stems[at], is_repeated=is_repeated or only_labels) for at in firsts)
+    axes = [is_axis(columns[at], stems[at], is_repeated=is_repeated or only_labels) for at in firsts]
+    have_axes = 2 * sum(axes) > len(axes)  # one curve in several may be out of order
     has_rows = len(columns[0].values) > 1
     return (stems_repeat or only_labels or is_a_pair) and have_axes and has_rows
 

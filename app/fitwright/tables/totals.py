@@ -17,6 +17,8 @@ _CERTAIN = (
 _POSSIBLE = r"average|media|min(?:imum)?|max(?:imum)?|std|sd|cv|cov|rsd|range|count|n"
 _LABEL = re.compile(rf"(?:(?P<certain>{_CERTAIN})|{_POSSIBLE})(?: values?)?\.?\s*(?:\(.*\)|%)?:?", re.IGNORECASE)
 _LONGEST_LABEL = 30
+_MAX_LABELS = 20_000
+_FOOT_ROWS = 1_000
 
 Summary = Callable[[np.ndarray], float]
 
@@ -51,17 +53,18 @@ def _labelled(survey: Survey, rows: np.ndarray) -> dict[int, tuple[int, re.Match
     grid = survey.grid
     labelled: dict[int, tuple[int, re.Match[str]]] = {}
     for column in reversed(range(min(grid.codes.shape[1], survey.columns[0] + 3))):
-        positions = np.flatnonzero(grid.kinds[:, column][rows] == Kind.WORD)
+        positions = np.flatnonzero((grid.kinds[:, column] == Kind.WORD)[rows])
+        if len(positions) > _MAX_LABELS:  # among so many names, only the foot of the table is searched
+            positions = positions[-_FOOT_ROWS:]
         codes = grid.codes[:, column][rows[positions]]
-        distinct = np.flatnonzero(np.bincount(codes))
+        distinct = np.unique(codes)
         labels = {
             code: label
             for code, text in zip(distinct.tolist(), grid.vocabulary.texts[distinct], strict=True)
             if len(text) <= _LONGEST_LABEL and not text[-1].isdigit() and (label := _LABEL.fullmatch(text))
         }
         hits = np.isin(codes, list(labels))
-        if hits.sum() <= 5_000:  # more than that is a category
-            labelled |= {int(at): (column, labels[code]) for at, code in zip(positions[hits], codes[hits], strict=True)}
+        labelled |= {int(at): (column, labels[code]) for at, code in zip(positions[hits], codes[hits], strict=True)}
     return labelled
 
 

@@ -2,11 +2,11 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
 from fitwright.errors import TooLargeError
+from fitwright.tables.cells import FORMULA
 from fitwright.tables.names import header_of
 from fitwright_models.table import Column, Table
 
@@ -14,8 +14,6 @@ MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
-# A spreadsheet would run such a cell. An apostrophe in front stops that, and the reader takes it off again.
-FORMULA = re.compile(r"'*(?:\s*[=@]|\s*[+-](?![\d.,]*$)|[\t\r])")
 
 _XLSX_ROWS = 1_048_575
 _XLSX_CHARACTERS = 32_767
