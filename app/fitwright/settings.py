@@ -1,9 +1,10 @@
 """Configuration, from `FITWRIGHT_*` environment variables."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -21,6 +22,13 @@ class Settings(BaseSettings):
     job_time_limit_s: float = Field(3600, gt=0)
     max_queued_jobs: int = Field(500, ge=1)
     model_cache_mb: int = Field(1024, ge=1)
+
+    @field_validator("dask_scheduler")
+    @classmethod
+    def _dask_is_installed(cls, scheduler: str | None) -> str | None:
+        if scheduler is not None and find_spec("distributed") is None:
+            raise ValueError('training on a cluster needs Dask; install it with: pip install ".[dask]"')
+        return scheduler
 
     @property
     def key_file(self) -> Path:

@@ -11,6 +11,7 @@ from fitwright.errors import InputError, UnavailableError
 from fitwright.settings import Settings
 
 _SQLITE_WAIT_S = 60
+_JULIAN_DAY_OF_1970 = 2440587.5
 _POSTGRES_OPTIONS = {"connect_timeout": 3, "keepalives_idle": 5, "keepalives_interval": 2, "keepalives_count": 3}
 
 
@@ -50,7 +51,7 @@ class Database:
     def clock(self) -> sa.ColumnElement[float]:
         """Seconds on the database's clock, which every replica shares."""
         if self.is_sqlite:
-            return sa.func.julianday("now", type_=sa.Double) * 86400.0
+            return (sa.func.julianday("now", type_=sa.Double) - _JULIAN_DAY_OF_1970) * 86400.0
         return sa.cast(sa.extract("epoch", sa.func.clock_timestamp()), sa.Double)
 
     @contextmanager

@@ -43,4 +43,8 @@ def run_trainer(settings: Settings) -> None:
 
 
 def _engine(settings: Settings) -> Engine:
-    return LocalEngine(settings.training_processes or usable_cores())
+    if settings.dask_scheduler is None:
+        return LocalEngine(settings.training_processes or usable_cores())
+    from fitwright.jobs.dask_engine import DaskEngine  # an optional dependency
+
+    return DaskEngine(settings.dask_scheduler)
