@@ -12,7 +12,7 @@ VISCOSITY = Example(
     settings={
         "inputs": ["carbon_black_phr", "temperature_c"],
         "outputs": ["viscosity"],
-        "curve": {"axis": "time_min"},
+        "curve": {"axis": "time_min", "scorch_rise": 1},
     },
     notes=["Simulated from cure kinetics at 12 filler levels and 10 temperatures. No rubber was measured."],
 )

@@ -123,17 +123,17 @@ def _check_output(
 
     known = np.flatnonzero(~np.isnan(readings))
     known = known[np.argsort(band.axis[known], kind="stable")]
-    trace = trace_of(band.axis[known], readings[known])
-    on_trace = [np.interp(trace.axis, band.axis[known], values[known]) for values in (centre, lower, upper)]
-    distances = excursion(trace.smooth, *on_trace)
-    departures = _departures(trace.axis, trace.smooth, on_trace[0], distances)
+    axis, readings = band.axis[known], readings[known]
+    away = excursion(axis, readings, centre[known], band.lower[known, position], band.upper[known, position])
+    distances = np.interp(axis, away.axis, away.smooth) / factor
+    departures = _departures(axis, readings, centre[known], distances)
 
-    found = characteristics_of([trace], profile.scorch_rises[position])[0].tolist()
-    judged = not _stopped_early(trace.axis, usual)
+    found = characteristics_of([trace_of(axis, readings)], profile.scorch_rises[position])[0].tolist()
+    judged = not _stopped_early(axis, usual)
     expected = usual.characteristics[position]
     return OutputCheck(
         within_band=not departures,
-        share_inside=float((distances <= 1).mean()),
+        share_inside=float((np.abs(distances) <= 1).mean()),
         departures=departures,
         characteristics={
             name: _compared(value, expected[name], judged)
@@ -148,11 +148,11 @@ def _check_output(
 
 
 def _departures(axis: Floats, values: Floats, expected: Floats, distances: Floats) -> list[Departure]:
-    sides = np.sign(values - expected) * (distances > 1)
+    sides = np.sign(distances) * (np.abs(distances) > 1)
     departures = []
     for run in np.split(np.arange(len(axis)), np.flatnonzero(np.diff(sides)) + 1):
         if sides[run[0]]:
-            worst = run[distances[run].argmax()]
+            worst = run[np.abs(distances[run]).argmax()]
             departures.append(
                 Departure(
                     start=float(axis[run[0]]),

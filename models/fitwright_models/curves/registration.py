@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from fitwright_models.arrays import Floats, Ints, first_rows, label_rows
 from fitwright_models.curves.kriging import Kernel, Kriging
 from fitwright_models.curves.support import continued, longest_first
-from fitwright_models.curves.traces import Trace
+from fitwright_models.curves.traces import FEWEST_POINTS, Trace
 from fitwright_models.curves.warping import Alignment, Warp, landmarks_of
 
 GRID_POINTS = 320
 _CURVES_THAT_PLACE_THE_GRID = 24
+_COARSE = 150  # points in a curve
 _LEAST_TIMED = 0.6  # the share of curves that must show the feature to be aligned on
 _WARM_UP = 0.5  # of the earliest onset
 
@@ -32,6 +34,11 @@ class CurveSet:
     @cached_property
     def points(self) -> Floats:
         return self.curve_points[first_rows(self.members)]
+
+    @cached_property
+    def outlines(self) -> list[Trace]:
+        """The smooth curves, at enough points for straight lines between them to do."""
+        return [_outline(trace, self.logarithmic_axis) for trace in self.traces]
 
     def averaged(self, values: Floats) -> Floats:
         """(curves, v) to (conditions, v)."""
@@ -60,15 +67,15 @@ class Registration:
 
 def register(curves: CurveSet, alignment: Alignment) -> Registration | None:
     """None if too few of the curves have what `alignment` goes by."""
-    origin = min(0.0, *(trace.axis[0] for trace in curves.traces))
+    origin = min(0.0, *(trace.axis[0] for trace in curves.outlines))
     landmarks = _landmarks(curves, alignment, origin)
     if landmarks is None:
         return None
     warp = Warp(origin=origin, reference=np.exp(landmarks.mean(axis=0)), logarithmic=curves.logarithmic_axis)
-    axes = [warp.scaled(own[None], slice(None), t.axis) for own, t in zip(landmarks, curves.traces, strict=True)]
+    axes = [warp.scaled(own[None], slice(None), t.axis) for own, t in zip(landmarks, curves.outlines, strict=True)]
     starts, ends = np.array([axis[0] for axis in axes]), np.array([axis[-1] for axis in axes])
-    grid = _grid(axes, curves.traces, starts, ends)
-    shapes = np.array([np.interp(grid, axis, trace.smooth) for axis, trace in zip(axes, curves.traces, strict=True)])
+    grid = _grid(axes, curves.outlines, starts, ends)
+    shapes = np.array([np.interp(grid, axis, trace.smooth) for axis, trace in zip(axes, curves.outlines, strict=True)])
     shapes = continued(curves.curve_points, shapes, np.searchsorted(grid, ends, side="right"))
     shapes = continued(curves.curve_points, shapes[:, ::-1], len(grid) - np.searchsorted(grid, starts))[:, ::-1]
     extents = np.tile([np.inf, -np.inf], (len(curves.points), 1))
@@ -80,7 +87,7 @@ def register(curves: CurveSet, alignment: Alignment) -> Registration | None:
 def _landmarks(curves: CurveSet, alignment: Alignment, origin: float) -> Floats | None:
     points = curves.curve_points
     central = int(np.square(points - points.mean(axis=0)).sum(axis=1).argmin())
-    landmarks = landmarks_of(curves.traces, alignment, origin, central)
+    landmarks = landmarks_of(curves.outlines, alignment, origin, central)
     timed = ~np.isnan(landmarks).any(axis=1)
     if timed.mean() < _LEAST_TIMED:
         return None
@@ -107,3 +114,15 @@ def _grid(axes: list[Floats], traces: list[Trace], starts: Floats, ends: Floats)
         grid = np.interp(np.linspace(mass[0], mass[-1], GRID_POINTS), mass, grid)
     grid = np.union1d(grid, [starts.min(), ends.max()])
     return grid if len(grid) > 1 else np.append(grid, grid + max(abs(grid[0]), 1.0))
+
+
+def _outline(trace: Trace, logarithmic: bool) -> Trace:
+    """A coarse curve is filled in by cubics that never overshoot its points."""
+    count = len(trace.axis)
+    if not FEWEST_POINTS <= count < _COARSE:
+        return trace
+    places = np.linspace(0, count - 1, (count - 1) * min(1 + _COARSE // count, 8) + 1)
+    axis = np.interp(places, np.arange(count), trace.axis)
+    scale = np.log if logarithmic else np.asarray
+    values = scipy.interpolate.PchipInterpolator(scale(trace.axis), trace.smooth)(scale(axis))
+    return Trace(axis, values, values)

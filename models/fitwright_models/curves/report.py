@@ -42,10 +42,7 @@ def curve_report(surrogate: Surrogate, evidence: Evidence, output: int) -> dict[
 
 def _curve_entry(surrogate: Surrogate, curves: UnseenCurves, curve: int) -> dict[str, Any]:
     evidence, rows = curves.evidence, curves.rows[curve]
-    measured, predicted, lower, upper = (
-        values[rows, curves.output]
-        for values in (evidence.measured, evidence.predicted, evidence.lower, evidence.upper)
-    )
+    _, measured, predicted, lower, upper = curves.columns(rows)
     conditions = zip(surrogate.inputs.variables[:-1], evidence.settings[rows[0]], strict=False)
     return {
         # A category that only held-out rows have has no code.

@@ -9,8 +9,9 @@ from fitwright_models.arrays import Floats, Ints
 FEWEST_POINTS = 3
 _MOST_POINTS = 2_000
 _FEWEST_TO_SMOOTH = 30  # in a shorter curve, noise cannot be told from curvature
-_HALF_WINDOWS = np.array([1, 2, 4, 8, 16, 32, 64])[:, None]
-_AGREEMENT = 1.5  # standard errors
+_HALF_WINDOWS = np.array([0, 1, 2, 4, 8, 16, 32, 64])[:, None]
+_EASING = np.array([1.0, 2.0, 3.0, 2.0, 1.0])
+_AGREEMENT = 2.5  # standard errors
 _SPIKE = 5.0  # standard deviations
 _WIDE_RANGE = 100.0
 _MEDIAN_TO_DEVIATION = 1.4826
@@ -51,19 +52,42 @@ def _denoised(axis: Floats, values: Floats) -> Floats:
     """
     noise = _noise(axis, values)
     values = _without_spikes(values, noise)
-    x, positions = (axis - axis[0]) / (axis[-1] - axis[0]), np.arange(len(axis))
-    halves = _HALF_WINDOWS[: np.searchsorted(_HALF_WINDOWS[:, 0], len(axis) / 8)]
-    first, last = np.maximum(positions - halves, 0), np.minimum(positions + halves + 1, len(axis))
-    sums = np.zeros((4, len(axis) + 1))
-    np.cumsum([x, values, x * x, x * values], axis=1, out=sums[:, 1:])
-    counts = last - first
-    mean_x, mean_y, mean_xx, mean_xy = (sums.take(last, axis=1) - sums.take(first, axis=1)) / counts
-    offset = x - mean_x
-    leverage = offset / (np.abs(mean_xx - mean_x**2) + 1e-11)
-    fits = np.vstack([values, mean_y + leverage * (mean_xy - mean_x * mean_y)])
-    margins = _AGREEMENT * noise * np.vstack([np.full(len(x), 2.0), np.sqrt((1 + leverage * offset) / counts)])
-    agreeing = np.maximum.accumulate(fits - margins) <= np.minimum.accumulate(fits + margins)
-    return fits[agreeing.sum(axis=0) - 1, positions]
+    x = (axis - axis[0]) / (axis[-1] - axis[0])
+    tried = _LocalLines(x, _HALF_WINDOWS[: np.searchsorted(_HALF_WINDOWS[:, 0], len(axis) / 8)])
+    fits, margins = tried.through(values), _AGREEMENT * noise * tried.standard_errors()
+    margins[0] *= 2  # a single reading must not veto its neighbours for being noisy
+    widest = (np.maximum.accumulate(fits - margins) <= np.minimum.accumulate(fits + margins)).sum(axis=0) - 1
+    # Windows that change by degrees leave no kinks.
+    halves = _HALF_WINDOWS[widest, 0]
+    eased = np.expm1(np.convolve(np.log1p(halves), _EASING)[2:-2] / np.convolve(np.ones(len(x)), _EASING)[2:-2])
+    lines = _LocalLines(x, eased.round().astype(int) * (halves > 0))
+    for _ in range(2):
+        # Straight lines cut the corners of a bend; smoothing what they missed, and adding it back, restores them.
+        smooth = lines.through(values)
+        values = smooth + lines.through(values - smooth)
+    return values
+
+
+class _LocalLines:
+    """Least-squares lines through each of n points and `halves` neighbours on either side, (n,) or (h, 1)."""
+
+    def __init__(self, x: Floats, halves: Ints) -> None:
+        positions = np.arange(len(x))
+        self._first, self._last = np.maximum(positions - halves, 0), np.minimum(positions + halves + 1, len(x))
+        self._x, self._counts = x, self._last - self._first
+        self._centres = self._means(x)
+        self._leverage = (x - self._centres) / (np.abs(self._means(x * x) - self._centres**2) + 1e-11) * (halves > 0)
+
+    def _means(self, terms: Floats) -> Floats:
+        sums = np.concatenate([[0.0], terms.cumsum()])
+        return (sums[self._last] - sums[self._first]) / self._counts
+
+    def through(self, y: Floats) -> Floats:
+        mean = self._means(y)
+        return mean + self._leverage * (self._means(self._x * y) - self._centres * mean)
+
+    def standard_errors(self) -> Floats:
+        return np.sqrt((1 + self._leverage * (self._x - self._centres)) / self._counts)
 
 
 def _without_spikes(values: Floats, noise: float) -> Floats:

@@ -22,7 +22,6 @@ class UnseenCurves:
     evidence: Evidence
     output: int
     rows: list[Ints]  # per curve, its positions in the evidence, along the axis
-    traces: list[Trace]
 
     @classmethod
     def of(cls, evidence: Evidence, output: int, among: Bools | bool = True) -> "UnseenCurves":
@@ -30,8 +29,7 @@ class UnseenCurves:
         axis, measured = evidence.settings[:, -1], evidence.measured[:, output]
         known = np.flatnonzero(among & ~np.isnan(measured))
         known = known[np.argsort(axis[known], kind="stable")]
-        parts = [known[part] for part in rows_by_label(evidence.curves[known])]
-        return cls(evidence, output, parts, [trace_of(axis[rows], measured[rows]) for rows in parts])
+        return cls(evidence, output, [known[part] for part in rows_by_label(evidence.curves[known])])
 
     @property
     def first_rows(self) -> Ints:
@@ -41,29 +39,34 @@ class UnseenCurves:
     def groups(self) -> Ints:
         return self.evidence.groups[self.first_rows]
 
-    def _on_traces(self, values: Floats) -> list[Floats]:
-        axis = self.evidence.settings[:, -1]
-        pairs = zip(self.rows, self.traces, strict=True)
-        return [np.interp(trace.axis, axis[rows], values[rows, self.output]) for rows, trace in pairs]
+    def columns(self, rows: Ints) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+        """One curve's axis, measured values, prediction and 90% band."""
+        found, output = self.evidence, self.output
+        band = found.predicted[rows, output], found.lower[rows, output], found.upper[rows, output]
+        return found.settings[rows, -1], found.measured[rows, output], *band
 
     def characteristics(self, scorch_rise: float | None) -> tuple[Floats, Floats]:
         """Measured and predicted, each (curves, len(NAMES)) and over the stretch that was measured."""
-        pairs = zip(self.traces, self._on_traces(self.evidence.predicted), strict=True)
-        predicted = [Trace(trace.axis, values, values) for trace, values in pairs]
-        return characteristics_of(self.traces, scorch_rise), characteristics_of(predicted, scorch_rise)
+        measured, predicted = [], []
+        for axis, readings, centre, _, _ in map(self.columns, self.rows):
+            measured.append(trace := trace_of(axis, readings))
+            values = np.interp(trace.axis, axis, centre)
+            predicted.append(Trace(trace.axis, values, values))
+        return characteristics_of(measured, scorch_rise), characteristics_of(predicted, scorch_rise)
 
     def excursions(self) -> Floats:
-        """Per curve, its greatest distance from the prediction, noise aside, in half-widths of the 90% band."""
-        bands = map(self._on_traces, (self.evidence.predicted, self.evidence.lower, self.evidence.upper))
-        return np.array([excursion(t.smooth, *band).max() for t, *band in zip(self.traces, *bands, strict=True)])
+        """Per curve, the greatest."""
+        return np.array([np.abs(excursion(*self.columns(rows)).smooth).max() for rows in self.rows])
 
 
-def excursion(values: Floats, centre: Floats, lower: Floats, upper: Floats) -> Floats:
-    """Per point, the distance from the centre in half-widths of the band: 1 at its edge."""
+def excursion(axis: Floats, measured: Floats, centre: Floats, lower: Floats, upper: Floats) -> Trace:
+    """How far a curve is above the centre of a band, in half-widths. The distance is smoothed, not the curve."""
     # A bound that a physical limit has clipped says nothing of the error, so the other one stands in for it.
     above, below = upper - centre, centre - lower
-    width = np.where(values > centre, np.where(above > 0, above, below), np.where(below > 0, below, above))
-    return np.abs(values - centre) / np.maximum(width, 1e-9 * np.abs(centre).max() + 1e-100)
+    width = np.where(measured > centre, np.where(above > 0, above, below), np.where(below > 0, below, above))
+    return trace_of(
+        axis, ((measured - centre) / np.maximum(width, 1e-9 * np.abs(centre).max() + 1e-100)).clip(-1e9, 1e9)
+    )
 
 
 def characteristic_intervals(
