@@ -1,25 +1,167 @@
 """A model's spectral input: its wavelengths, and which spectra it accepts."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from fitwright_models.arrays import Floats, Ints
-from fitwright_models.batch import Batch, read_rows
+from fitwright_models.batch import Batch, invalid_rows, read_columns, read_rows
+from fitwright_models.errors import InputError
 from fitwright_models.families.base import Fit
+from fitwright_models.findings import Finding, Severity
+from fitwright_models.spectra import axis
+from fitwright_models.spectra.limits import FAR, Limits
+from fitwright_models.spectra.options import Basis
+from fitwright_models.spectra.scans import flaw, numbers, sample_features, scans_sent, unusable
 from fitwright_models.stored import Stored
+from fitwright_models.table import Table, fold_name
 from fitwright_models.variables import Inputs
 
 
+@dataclass(slots=True)
+class _Received:
+    """Scans on the model's axis, the replicates of each row together. Faults and notes are by row."""
+
+    scans: Floats
+    counts: Ints
+    faults: dict[int, str] = field(default_factory=dict)
+    notes: dict[int, str] = field(default_factory=dict)
+
+
 class SpectrumInput(Stored, tag="spectrum_input"):
-    wavelengths: Floats
+    """The first `len(wavelengths)` spectral features are the mean scan; see `sample_features` for the rest."""
+
+    wavelengths: Floats  # ascending
+    replicates: int | None = None  # the usual number of scans per sample, if the calibration had replicates
+    basis: Basis | None = None
+    limits: Limits | None = None  # None until trained
 
     def with_domain(self, spectra: Floats, groups: Ints, fit: Fit) -> "SpectrumInput":
         """With limits learnt from the calibration samples."""
-        return self
+        return self.with_fields(limits=Limits.of(spectra[:, : len(self.wavelengths)], groups))
+
+    @cached_property
+    def _listed_wavelengths(self) -> list[float]:
+        return self.wavelengths.tolist()
 
     def read_rows(self, inputs: Inputs, rows: Sequence[Mapping[str, Any]]) -> Batch:
-        batch = read_rows(inputs, [{key: value for key, value in row.items() if key != "spectrum"} for row in rows])
-        batch.spectra = np.array([row["spectrum"]["values"] for row in rows], dtype=float)
+        """Each row has a `spectrum` beside the model's other inputs."""
+        scans: list[Floats] = []
+        counts, others, faults, notes = [], [], {}, {}
+        known_axis, alignment = self._listed_wavelengths, None
+        for number, row in enumerate(rows):
+            rest = dict(row)
+            others.append(rest)
+            try:
+                own = []
+                for wavelengths, values in scans_sent(_take_spectrum(rest)):
+                    if wavelengths != known_axis:
+                        alignment = axis.align(numbers(wavelengths, "wavelengths"), self.wavelengths)
+                        known_axis = wavelengths
+                    scan = numbers(values, "values")
+                    if alignment is not None:
+                        scan = _aligned(scan[None], alignment)[0]
+                        notes |= {number: alignment.note} if alignment.note else {}
+                    own.append(scan)
+            except InputError as error:
+                faults[number], own = str(error), [self.wavelengths]
+            scans += own
+            counts.append(len(own))
+        received = _Received(np.array(scans).reshape(-1, len(self.wavelengths)), np.array(counts, int), faults, notes)
+        return self._completed(read_rows(inputs, others), received)
+
+    def read_table(self, inputs: Inputs, table: Table, samples: list[Ints] | None = None) -> Batch:
+        """One row per scan; or, given the table's rows that make up each sample, one per sample."""
+        order = np.arange(len(table)) if samples is None else np.concatenate(samples)
+        counts = np.ones(len(table), dtype=int) if samples is None else np.array(list(map(len, samples)))
+        scalars = [table[name if table.index.get(name) is not None else variable.label]
+                   for name, variable in zip(inputs.names, inputs.variables, strict=True)]  # fmt: skip
+        wavelengths, channels = axis.channels_among([column for column in table.columns if column not in scalars])
+        if not channels:
+            raise InputError(f"The file has no spectrum. The model needs wavelengths {axis.span(self.wavelengths)}.")
+        alignment = axis.align(wavelengths, self.wavelengths)
+        scans = axis.scans_in([channels[position] for position in alignment.used])[order]
+        notes = dict.fromkeys(range(len(counts)), alignment.note) if alignment.note else {}
+        scans = _aligned(scans, alignment._replace(used=np.arange(scans.shape[1])))
+        first_scans = order[np.cumsum(counts) - counts]
+        batch = read_columns(inputs, [column.values[first_scans] for column in scalars], len(counts))
+        return self._completed(batch, _Received(scans, counts, {}, notes))
+
+    def _completed(self, batch: Batch, received: _Received) -> Batch:
+        scans, counts, faults = received.scans, received.counts, received.faults
+        if (bad := unusable(scans)).any():
+            starts, owners = np.cumsum(counts) - counts, np.repeat(np.arange(len(counts)), counts)
+            for position, row in zip(np.flatnonzero(bad).tolist(), owners[bad].tolist(), strict=True):
+                name = "The spectrum" if counts[row] == 1 else f"Scan {position - starts[row] + 1} of the spectrum"
+                faults.setdefault(row, f"{name} {flaw(scans[position], self.wavelengths)}. Scan the sample again.")
+            scans[bad] = self.wavelengths  # any finite, sloping stand-in will do: the row is refused
+        batch.spectra = sample_features(scans, counts, self.replicates is not None)
+        batch.findings += invalid_rows(faults, len(counts))
+        if received.notes:
+            resampled = np.isin(np.arange(len(counts)), list(received.notes))
+            batch.findings.append(Finding(resampled, Severity.NOTE, received.notes.__getitem__))
+        if self.limits is not None:
+            self._check_domain(batch, batch.spectra[:, : len(self.wavelengths)], received, self.limits)
         return batch
+
+    def _check_domain(self, batch: Batch, means: Floats, received: _Received, limits: Limits) -> None:
+        counts, usual = received.counts, self.replicates or 1
+        t2, q = limits.subspace.distances(means)
+        q_limits = limits.q * np.maximum(usual / counts, 1.0)  # the mean of fewer scans is noisier
+        batch.diagnostics = [
+            {"t2": own_t2, "t2_limit": limits.t2, "q": own_q, "q_limit": q_limit, "scans": count}
+            for own_t2, own_q, q_limit, count in zip(*(a.tolist() for a in (t2, q, q_limits, counts)), strict=True)
+        ]
+
+        def describe(verdict: str, row: int) -> str:
+            return (
+                f"The spectrum is {verdict}: Hotelling T² is {t2[row]:.3g} (limit {limits.t2:.3g}) and the "
+                f"residual Q is {q[row]:.3g} (limit {q_limits[row]:.3g})."
+            )
+
+        excess = np.maximum(t2 / limits.t2, q / q_limits)
+        if (outside := excess > 1).any():
+            far = excess > FAR
+            gross = "grossly unlike the calibration's, as from another material, instrument or unit"
+            batch.findings += [
+                Finding(far, Severity.FAR, lambda row: describe(gross, row)),
+                Finding(outside & ~far, Severity.OUTSIDE, lambda row: describe("outside the calibration", row)),
+            ]
+        if len(received.scans) > len(counts):
+            batch.findings.append(_stray_replicates(received, limits, usual, excess <= FAR))
+        if usual > 1 and (fewer := counts < usual).any():
+            note = f"The calibration averaged {usual} scans per sample. With fewer, the interval is wider."
+            batch.findings.append(Finding(fewer, Severity.NOTE, lambda _: note))
+
+
+def _take_spectrum(row: dict[str, Any]) -> Any:
+    key = "spectrum" if "spectrum" in row else next((key for key in row if fold_name(key) == "spectrum"), None)
+    if key is None:
+        raise InputError(
+            'spectrum is missing. The model needs {"wavelengths": [...], "values": [...]} under that name.'
+        )
+    return row.pop(key)
+
+
+@np.errstate(all="ignore")  # a value that is not finite is refused afterwards
+def _aligned(scans: Floats, alignment: axis.Alignment) -> Floats:
+    scans = scans[:, alignment.used]
+    return scans if alignment.stencil is None else alignment.stencil.apply(scans)
+
+
+def _stray_replicates(received: _Received, limits: Limits, usual: int, plausible: np.ndarray) -> Finding:
+    """One scan of something else can hide in a mean that still looks plausible."""
+    t2, q = limits.subspace.distances(received.scans)
+    stray = np.maximum(t2 / limits.t2, q / (limits.q * usual)) > FAR
+    starts = np.cumsum(received.counts) - received.counts
+
+    def describe(row: int) -> str:
+        return (
+            f"Scan {stray[starts[row] :].argmax() + 1} of the spectrum is grossly unlike the calibration's, as if it "
+            "had missed the sample. Leave it out or scan again."
+        )
+
+    return Finding(np.logical_or.reduceat(stray, starts) & plausible, Severity.FAR, describe)
