@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from fitwright.errors import NotFoundError
+from fitwright.errors import InputError, NotFoundError, UnavailableError
 from fitwright.services.context import Context
 from fitwright.services.examples import missing_examples
+from fitwright.services.ledger import Entry, ledger_of
 from fitwright.services.registry import Served
 from fitwright.services.side import SideWorkers
 from fitwright.settings import Settings
@@ -15,6 +16,7 @@ from fitwright.settings import Settings
 R = TypeVar("R")
 
 _LONGEST_ON_THE_LOOP_S = 0.003
+_LONGEST_STORING_S = 30
 
 
 class Hub:
@@ -22,6 +24,7 @@ class Hub:
         self.context = Context(settings)
         self.registry = self.context.registry
         self.side = SideWorkers(settings)
+        self.ledger = ledger_of(self.context)
         self._examples_done = not settings.demo
 
     def examples_pending(self) -> list[str]:
@@ -43,6 +46,25 @@ class Hub:
         if rows > 1 and rows * served.seconds_per_row > _LONGEST_ON_THE_LOOP_S:
             return await asyncio.to_thread(_timed, served, rows, work)
         return work() if rows == 1 else _timed(served, rows, work)
+
+    async def predict(self, served: Served, rows: int, work: Callable[[], tuple[R, Entry]]) -> R:
+        """`compute` a reply, and keep its entry or count its refusal."""
+        try:
+            reply, entry = work() if rows == 1 else await self.compute(served, rows, work)
+        except InputError:
+            self.ledger.count(Entry(served.ref.id, refused=1))
+            raise
+        await self.keep(entry)
+        return reply
+
+    async def keep(self, entry: Entry) -> None:
+        """Count a prediction. If it has references, wait until it is on disk."""
+        if entry.traces:
+            try:
+                await asyncio.wait_for(asyncio.wrap_future(self.ledger.store(entry.traces)), _LONGEST_STORING_S)
+            except TimeoutError:
+                raise UnavailableError("The database is too slow to store this prediction. Try again.") from None
+        self.ledger.count(entry)
 
 
 def _timed(served: Served, rows: int, work: Callable[[], R]) -> R:
