@@ -11,7 +11,6 @@ from fastapi import UploadFile
 
 from fitwright.tables.source import ReadOptions, SourceFile
 
-MEDIA_TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 MULTIPART = "multipart/form-data"
 
 

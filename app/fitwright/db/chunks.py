@@ -1,33 +1,39 @@
-"""A table's rows in the database, in chunks, so that a page of a million rows reads one or two of them."""
+"""A dataset's rows and files in the database, in chunks, so that a page of a million rows reads one or two."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 
-from fitwright.db.schema import dataset_chunks
+from fitwright.db.schema import dataset_chunks, dataset_files
 from fitwright_models.table import Column, Table
 
 _CELLS_PER_CHUNK = 100_000
+_PIECE_BYTES = 2**20
 _FLOAT = np.dtype("<f8")
 
-
-def store_rows(connection: sa.Connection, dataset: str, table: Table) -> None:
-    for chunk in _chunks(table):
-        connection.execute(dataset_chunks.insert(), chunk | {"dataset": dataset})
+# A table of the database and a row for it, which takes about a megabyte.
+Chunk = tuple[sa.Table, dict[str, Any]]
 
 
-def _chunks(table: Table) -> Iterator[dict[str, Any]]:
+def row_chunks(dataset: str, table: Table) -> Iterator[Chunk]:
     step = max(1, _CELLS_PER_CHUNK // len(table.columns))
     for start in range(0, len(table), step):
         parts = [(column.kind, column.values[start : start + step]) for column in table.columns]
-        yield {
-            "start": start,
-            "stop": min(start + step, len(table)),
-            "numbers": np.array([values for kind, values in parts if kind == "number"], dtype=_FLOAT).tobytes(),
-            "texts": [values.tolist() for kind, values in parts if kind != "number"],
-        }
+        numbers = np.array([values for kind, values in parts if kind == "number"], dtype=_FLOAT).tobytes()
+        texts = [values.tolist() for kind, values in parts if kind != "number"]
+        where = {"dataset": dataset, "start": start, "stop": min(start + step, len(table))}
+        yield dataset_chunks, where | {"numbers": numbers, "texts": texts}
+
+
+def file_chunks(dataset: str, position: int, name: str, path: Path) -> Iterator[Chunk]:
+    with path.open("rb") as stream:
+        for piece, content in enumerate(iter(partial(stream.read, _PIECE_BYTES), b"")):
+            where = {"dataset": dataset, "position": position, "piece": piece}
+            yield dataset_files, where | {"name": name, "content": content}
 
 
 def load_rows(

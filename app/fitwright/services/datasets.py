@@ -1,29 +1,41 @@
 """Datasets: stored with their original bytes, and never changed."""
 
 import secrets
-from collections.abc import Sequence
-from datetime import datetime
-from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 from pydantic import Field
 
 from fitwright.db import schema
-from fitwright.db.chunks import load_rows, store_rows
-from fitwright.errors import ConflictError, NotFoundError
+from fitwright.db.chunks import Chunk, file_chunks, load_rows, row_chunks
+from fitwright.errors import ConflictError, InputError, NotFoundError
 from fitwright.jobs.queue import UNFINISHED
 from fitwright.services.callers import Caller
 from fitwright.services.context import Context, record
 from fitwright.services.views import Page, Request, Title, View, Window, page_of
 from fitwright.tables.source import ReadOptions, SourceFile
+from fitwright.tables.stacking import append_rows
+from fitwright.tables.writer import Format, write_table
 from fitwright_models.errors import listed, shown
 from fitwright_models.table import Kind, Table
 
 if TYPE_CHECKING:
     from fitwright.tables.reader import Reading
 
-_PIECE_BYTES = 4 * 2**20
+PREVIEW_ROWS = 20
+MAX_PAGE_CELLS = 2_000_000
+_ALWAYS_ALLOWED_ROWS = 1_000
+# A large dataset is written in several transactions, so that other writers never wait long. Until the last
+# of them its count of rows is `_INCOMPLETE`, and nobody sees it.
+_CHUNKS_PER_TRANSACTION = 16
+_INCOMPLETE = -1
+_ABANDONED_AFTER = timedelta(hours=1)
 
 
 class ColumnView(View):
@@ -55,65 +67,136 @@ class Rows(View):
     rows: list[dict[str, float | str | None]]
 
 
+class Preview(View):
+    rows: int
+    format: str
+    encoding: str | None
+    separator: str | None
+    decimal: str
+    columns: list[ColumnView]
+    notes: list[str]
+    first_rows: list[dict[str, float | str | None]]
+
+
 class RecordsRequest(Request):
-    name: Title = "records"
+    name: Title | None = None
     records: list[dict[str, Any]] = Field(min_length=1)
+
+
+def _read(files: Sequence[SourceFile], options: ReadOptions) -> "Reading":
+    from fitwright.tables.reader import read_files  # pandas stays out of the serving process
+
+    return read_files(files, options)
+
+
+def _column_views(table: Table) -> list[ColumnView]:
+    return [
+        ColumnView(name=c.name, label=c.label, unit=c.unit, kind=c.kind, missing=int(c.missing.sum()))
+        for c in table.columns
+    ]
+
+
+def preview_files(_context: Context, files: Sequence[SourceFile], options: ReadOptions) -> Preview:
+    reading = _read(files, options)
+    return Preview(
+        rows=len(reading.table),
+        format=reading.format,
+        encoding=reading.encoding,
+        separator=reading.separator if reading.format == "csv" else None,
+        decimal=reading.decimal,
+        columns=_column_views(reading.table),
+        notes=reading.notes,
+        first_rows=reading.table.take(slice(PREVIEW_ROWS)).records(),
+    )
 
 
 def create_from_files(
     context: Context, caller: Caller, files: Sequence[SourceFile], options: ReadOptions, name: str | None
 ) -> DatasetView:
-    from fitwright.tables.reader import read_files  # pandas stays out of the serving process
+    reading = _read(files, options)
+    return store_dataset(context, caller, name or files[0].name, reading, files)
 
-    return store_dataset(context, caller, name or files[0].name, read_files(files, options), files)
+
+def add_files(
+    context: Context, caller: Caller, parent: str, files: Sequence[SourceFile], options: ReadOptions, name: str | None
+) -> DatasetView:
+    return store_child(context, caller, parent, name, _read(files, options), files)
 
 
-def create_from_records(context: Context, caller: Caller, request: RecordsRequest) -> DatasetView:
+def create_from_records(
+    context: Context, caller: Caller, request: RecordsRequest, body: bytes, parent: str | None = None
+) -> DatasetView:
+    """`body` is the request as it was sent, which is kept as the dataset's original."""
     from fitwright.tables.reader import read_records
 
-    return store_dataset(context, caller, request.name, read_records(request.records), [])
+    reading = read_records(request.records)
+    with tempfile.TemporaryDirectory(prefix="fitwright-") as folder:
+        original = SourceFile("records.json", Path(folder, "records"))
+        original.path.write_bytes(body)
+        if parent is not None:
+            return store_child(context, caller, parent, request.name, reading, [original])
+        return store_dataset(context, caller, request.name or "records", reading, [original])
+
+
+def store_child(
+    context: Context, caller: Caller, parent: str, name: str | None, added: "Reading", files: Sequence[SourceFile]
+) -> DatasetView:
+    """A new dataset of the parent's rows and then the added ones. Example data stays labelled as such."""
+    about = get_dataset(context, parent)
+    notes = [f"Rows 1 to {about.rows} come from the parent dataset.", *added.notes]
+    reading = replace(added, table=append_rows(load_table(context, parent), added.table, notes), notes=notes)
+    lineage = {"parent": parent, "example": about.example, "notice": about.notice}
+    return store_dataset(context, caller, name or about.name, reading, files, **lineage)
 
 
 def store_dataset(
     context: Context, caller: Caller, name: str, reading: "Reading", files: Sequence[SourceFile], **fields: Any
 ) -> DatasetView:
     """`fields` set the view's `id`, `example`, `notice` or `parent`."""
-    table = reading.table
-    columns = [
-        ColumnView(name=c.name, label=c.label, unit=c.unit, kind=c.kind, missing=int(c.missing.sum()))
-        for c in table.columns
-    ]
     defaults = {"id": secrets.token_hex(8), "example": False, "notice": None, "parent": None}
     view = DatasetView(
         name=name,
-        rows=len(table),
+        rows=len(reading.table),
         created_at=schema.now(),
         encoding=reading.encoding,
-        columns=columns,
+        columns=_column_views(reading.table),
         notes=reading.notes,
         **defaults | fields,
     )
-    with context.database.write() as connection:
-        connection.execute(schema.datasets.insert(), view.model_dump())
-        store_rows(connection, view.id, table)
-        for position, file in enumerate(files):
-            with file.path.open("rb") as stream:
-                for piece, content in enumerate(iter(partial(stream.read, _PIECE_BYTES), b"")):
-                    where = {"dataset": view.id, "position": position, "piece": piece}
-                    connection.execute(schema.dataset_files.insert(), where | {"name": file.name, "content": content})
-        record(connection, caller, "dataset.create", view.id, name=name, rows=view.rows)
+    originals = (file_chunks(view.id, position, file.name, file.path) for position, file in enumerate(files))
+    _write(context, caller, view, chain(row_chunks(view.id, reading.table), *originals))
     return view
+
+
+def _write(context: Context, caller: Caller, view: DatasetView, chunks: Iterator[Chunk]) -> None:
+    datasets = schema.datasets
+    abandoned = (datasets.c.rows == _INCOMPLETE) & (datasets.c.created_at < view.created_at - _ABANDONED_AFTER)
+    is_first, is_last = True, False
+    while not is_last:
+        batch = list(islice(chunks, _CHUNKS_PER_TRANSACTION))
+        is_last = len(batch) < _CHUNKS_PER_TRANSACTION
+        with context.database.write() as connection:
+            if is_first:
+                connection.execute(datasets.delete().where(abandoned))
+                connection.execute(datasets.insert(), view.model_dump() | {"rows": _INCOMPLETE})
+            for table, row in batch:
+                connection.execute(table.insert(), row)
+            if is_last:
+                connection.execute(datasets.update().where(datasets.c.id == view.id).values(rows=view.rows))
+                record(connection, caller, "dataset.create", view.id, name=view.name, rows=view.rows)
+        is_first = False
 
 
 def list_datasets(context: Context, window: Window) -> Page[DatasetSummary]:
     query = sa.select(*(schema.datasets.c[name] for name in DatasetSummary.model_fields))
+    query = query.where(schema.datasets.c.rows != _INCOMPLETE)
     with context.database.read() as connection:
         return page_of(connection, query.order_by(schema.datasets.c.created_at.desc()), DatasetSummary, window)
 
 
 def find_dataset(connection: sa.Connection, dataset: str, lock: bool = False) -> sa.Row[Any]:
     """With `lock`, the dataset cannot be deleted or newly depended on until the transaction ends."""
-    query = schema.datasets.select().where(schema.datasets.c.id == dataset)
+    query = schema.datasets.select().where(schema.datasets.c.id == dataset, schema.datasets.c.rows != _INCOMPLETE)
     row = connection.execute(query.with_for_update(key_share=True) if lock else query).first()
     if row is None:
         raise NotFoundError(f"There is no dataset with the id {shown(dataset)}. List the datasets to see their ids.")
@@ -135,12 +218,13 @@ def read_rows(context: Context, dataset: str, window: Window) -> Rows:
     with context.database.read() as connection:
         found = find_dataset(connection, dataset)
         start, stop = min(window.offset, found.rows), min(window.offset + window.limit, found.rows)
-        return Rows(total=found.rows, rows=load_rows(connection, dataset, found.columns, start, stop).records())
+        if stop - start > (most := max(_ALWAYS_ALLOWED_ROWS, MAX_PAGE_CELLS // len(found.columns))):
+            raise InputError(f"With {len(found.columns)} columns, a page holds {most} rows. Lower `limit`.")
+        table = load_rows(connection, dataset, found.columns, start, stop)
+    return Rows.model_construct(total=found.rows, rows=table.records())
 
 
-def export_dataset(context: Context, dataset: str, format: Literal["csv", "xlsx"]) -> bytes:
-    from fitwright.tables.writer import write_table
-
+def export_dataset(context: Context, dataset: str, format: Format) -> bytes:
     return write_table(load_table(context, dataset), format)
 
 

@@ -12,6 +12,7 @@ from fitwright.tables.cells import GAPS, Kind
 from fitwright.tables.grid import Grid
 from fitwright.tables.names import name_and_unit, slug
 from fitwright.tables.source import ReadOptions
+from fitwright.tables.strays import with_strays
 from fitwright.tables.units import convert, find_unit
 from fitwright_models.errors import listed, shown
 from fitwright_models.table import Column, as_text
@@ -54,9 +55,11 @@ class ColumnReader:
             *(array[:, position][span] for array in (self.grid.numbers, self.grid.codes, self.grid.kinds)),
         )
         counts = {kind: int(np.count_nonzero(cells.kinds == kind.value)) for kind in Kind}
+        if _is_listed(column, self.options.number_columns):
+            return self._numbers(column, cells)
         if counts[Kind.DATE] > counts[Kind.NUMBER] + counts[Kind.QUANTITY] + counts[Kind.WORD]:
             return self._dates(column, cells)
-        if self._is_text(column, cells, counts):
+        if _is_listed(column, self.options.text_columns) or self._is_text(column, cells, counts):
             return replace(column, unit=None, kind="text", values=self._texts(cells))
         return self._numbers(column, cells)
 
@@ -73,8 +76,6 @@ class ColumnReader:
         return column.unit if first else below
 
     def _is_text(self, column: Column, cells: "_Cells", counts: dict[Kind, int]) -> bool:
-        if {column.name, slug(column.label)} & set(map(slug, (self.options.text_columns or "").split(","))):
-            return True
         vocabulary = self.grid.vocabulary
         numbers, words = counts[Kind.NUMBER] + counts[Kind.QUANTITY], counts[Kind.WORD] + counts[Kind.DATE]
         if not numbers:
@@ -96,7 +97,7 @@ class ColumnReader:
         if numbers >= words:
             self.notes.append(
                 f"Column {shown(column.label)} mixes numbers with words such as "
-                f"{shown(vocabulary.texts[stray[0]])}, and was read as text."
+                f"{shown(vocabulary.texts[stray[0]])}, and was read as text. See `number_columns`."
             )
         return True
 
@@ -133,18 +134,17 @@ class ColumnReader:
         if len(ambiguous) and self._mark(column, codes, ambiguous, cells.rows[at]) == ",":
             values[at[ambiguous]] = comma[ambiguous]
         strays = np.flatnonzero((cells.kinds == Kind.WORD) | (cells.kinds == Kind.DATE) | np.isinf(values))
+        column = replace(column, values=values)
         if len(strays):
-            places = [
-                f"row {cells.rows[each] + self.row_offset} ({shown(vocabulary.texts[cells.codes[each]] or 'inf', 30)})"
-                for each in strays[:10]
-            ]
-            more = f" and {len(strays) - 10} more" if len(strays) > 10 else ""
-            self.notes.append(
-                f"Column {shown(column.label)} holds numbers, but not in {listed(places)}{more}: taken as "
-                "missing. Correct that, or name the column in `text_columns`."
-            )
             values[strays] = np.nan
-        return self._in_one_unit(replace(column, values=values), cells)
+            words = {int(each): str(vocabulary.texts[cells.codes[each]] or "inf") for each in strays}
+            places = [f"row {cells.rows[each] + self.row_offset} ({shown(word, 30)})" for each, word in words.items()]
+            self.notes.append(
+                f"Column {shown(column.label)} holds numbers, but not in {listed(places)}: taken as missing. "
+                "Correct that, or name the column in `text_columns`."
+            )
+            column = with_strays(column, words)
+        return self._in_one_unit(column, cells)
 
     def _mark(self, column: Column, codes: np.ndarray, ambiguous: np.ndarray, rows: np.ndarray) -> str:
         """The decimal mark of numbers such as 1,234: settled by their column, or else by their file."""
@@ -200,6 +200,10 @@ class _Cells:
     numbers: np.ndarray
     codes: np.ndarray
     kinds: np.ndarray
+
+
+def _is_listed(column: Column, names: str | None) -> bool:
+    return bool(names and {column.name, slug(column.label)} & set(map(slug, names.split(","))))
 
 
 def _is_a_letter(unit: str) -> bool:

@@ -12,7 +12,7 @@ MAX_UPLOAD_BYTES = 256 * 2**20
 MAX_UNPACKED_BYTES = 512 * 2**20
 MAX_JSON_BYTES = 64 * 2**20
 MAX_LINE_CHARACTERS = 2**20
-MAX_FILES = 2_000
+MAX_FILES = 1_000
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 50_000_000
@@ -55,6 +55,9 @@ class ReadOptions(BaseModel):
     )
     text_columns: str | None = Field(
         None, max_length=2000, description="Columns to keep as text, by name, with commas between them."
+    )
+    number_columns: str | None = Field(
+        None, max_length=2000, description="Columns to read as numbers, whatever words or leading zeros they hold."
     )
     join_column: str | None = Field(
         None, max_length=200, description="The column of a second table that names each sample or curve."

@@ -32,7 +32,7 @@ def find_column(table: Table, wanted: Measured) -> Column | None:
         lambda column: fold_name(column.label) == fold_name(wanted.label),
         lambda column: wanted.name in (name_and_unit(column.label)[0], slug(column.label)),
         # A name that has lost its unit could be in any, so it does not stand for one that has.
-        lambda column: column.unit is not None and split_name(column.name)[0] == stem,
+        lambda column: bool(column.unit or name_and_unit(column.label)[1]) and split_name(column.name)[0] == stem,
     ]
     for test in tests:
         if found := [column for column in table.columns if test(column)]:

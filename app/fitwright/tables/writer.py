@@ -1,50 +1,64 @@
-"""A table as a CSV or xlsx file that reads back the same, and in which text stays text."""
+"""A table as a CSV, xlsx or JSON file that reads back the same, and in which text stays text."""
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, Literal
+
+import orjson
 
 from fitwright.errors import TooLargeError
 from fitwright.tables.cells import FORMULA
 from fitwright.tables.names import header_of
 from fitwright_models.table import Column, Table
 
+Format = Literal["csv", "xlsx", "json"]
 MEDIA_TYPES = {
-    "csv": "text/csv; charset=utf-8",
+    "csv": "text/csv",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "json": "application/json",
 }
 
 _XLSX_ROWS = 1_048_575
 _XLSX_CHARACTERS = 32_767
-_ROWS_AT_A_TIME = 20_000
+_CELLS_AT_A_TIME = 200_000
 
 
-def write_table(table: Table, format: Literal["csv", "xlsx"], *, separator: str = ",", decimal: str = ".") -> bytes:
+def write_table(table: Table, format: Format, *, separator: str = ",", decimal: str = ".") -> bytes:
     """`separator` and `decimal` shape a CSV file, which is UTF-8."""
-    return _xlsx(table) if format == "xlsx" else _csv(table, separator, decimal)
+    if format == "csv":
+        return _csv(table, separator, decimal)
+    return _xlsx(table) if format == "xlsx" else _json(table)
 
 
-def _pieces(table: Table) -> Iterator[Table]:
-    for start in range(0, len(table), _ROWS_AT_A_TIME):
-        yield table.take(slice(start, start + _ROWS_AT_A_TIME))
+def _rows(table: Table, cells: Callable[[Column], list[Any]] = Column.cells) -> Iterator[tuple[Any, ...]]:
+    step = max(1, _CELLS_AT_A_TIME // len(table.columns))
+    for start in range(0, len(table), step):
+        yield from zip(*map(cells, table.take(slice(start, start + step)).columns), strict=True)
+
+
+def _json(table: Table) -> bytes:
+    headers = [header_of(column) for column in table.columns]
+    keys = headers if len(set(headers)) == len(headers) else [column.name for column in table.columns]
+    return b"[%b]" % b",\n".join(orjson.dumps(dict(zip(keys, row, strict=True))) for row in _rows(table))
 
 
 def _csv(table: Table, separator: str, decimal: str) -> bytes:
     stream = io.StringIO()
     writer = csv.writer(stream, delimiter=separator)
     writer.writerow(_inert(header_of(column)) for column in table.columns)
-    for piece in _pieces(table):
-        writer.writerows(zip(*(_csv_cells(column, decimal) for column in piece.columns), strict=True))
+    writer.writerows(_rows(table, partial(_csv_cells, decimal)))
     text = stream.getvalue()
     # Excel needs the byte-order mark to show "°C"; a plain file is kinder to scripts without it.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
-def _csv_cells(column: Column, decimal: str) -> list[str]:
-    if column.kind != "number":
-        return ["" if cell is None else _inert(cell) for cell in column.cells()]
-    return ["" if cell is None else repr(cell).removesuffix(".0").replace(".", decimal) for cell in column.cells()]
+def _csv_cells(decimal: str, column: Column) -> list[str | None]:
+    return [
+        repr(cell).removesuffix(".0").replace(".", decimal) if isinstance(cell, float) else cell and _inert(cell)
+        for cell in column.cells()
+    ]
 
 
 def _inert(text: str) -> str:
@@ -64,8 +78,7 @@ def _xlsx(table: Table) -> bytes:
         for position, header in enumerate(map(header_of, table.columns)):
             sheet.set_column(position, position, min(max(len(header) + 2, 10), 40))
             sheet.write_string(0, position, header, bold)
-        rows = (row for piece in _pieces(table) for row in zip(*map(Column.cells, piece.columns), strict=True))
-        for number, row in enumerate(rows, start=1):
+        for number, row in enumerate(_rows(table), start=1):
             for position, cell in enumerate(row):
                 _write_cell(sheet, number, position, cell)
     return stream.getvalue()

@@ -1,0 +1,99 @@
+"""Storing a clean CSV of a million rows over HTTP, against `pandas.read_csv` on the same file.
+
+python -m benchmarks.upload [--rows 1000000] [--repeats 3]
+"""
+
+import argparse
+import statistics
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from tests.support import example_file
+from tests.support.server import ADMIN_KEY, Api, Server, ok
+
+INPUTS = {"reaction_time_s": 330, "dcp_phr": 0.4, "gma_phr": 6}
+
+
+def write_simulated_log(path: Path, rows: int) -> None:
+    generator = np.random.default_rng(0)
+    columns = {f"sensor_{number}": generator.uniform(0, 500, rows).round(4) for number in range(7)}
+    pd.DataFrame({"line": generator.choice(["north", "south", "east"], rows)} | columns).to_csv(path, index=False)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+@contextmanager
+def sampled(measure: Callable[[], float]) -> Iterator[list[float]]:
+    """What `measure` gives every 20 ms while the block runs."""
+    samples: list[float] = []
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.02):
+            samples.append(measure())
+
+    thread = threading.Thread(target=watch)
+    thread.start()
+    try:
+        yield samples
+    finally:
+        done.set()
+        thread.join()
+
+
+def measure(folder: Path, rows: int, repeats: int) -> None:
+    path = folder / "log.csv"
+    write_simulated_log(path, rows)
+    with Server(folder) as server:
+        method = {"family": "grnn", "spread": 0.3}
+        grafting = server.api.upload(example_file("grafting.csv"))
+        model = server.api.train(grafting, inputs=list(INPUTS), outputs=["final_torque_nm"], method=method)["model"]
+        client, root = Api(server.address, ADMIN_KEY), psutil.Process(server.process.pid)
+        processes = [root, *root.children(recursive=True)]
+
+        def upload() -> None:
+            with path.open("rb") as stream:
+                assert ok(server.api.post("/datasets", files={"file": stream}))["rows"] == rows
+
+        def predict() -> None:
+            ok(client.post(f"/models/{model}/predict", json={"rows": [INPUTS]}))
+
+        def memory() -> float:
+            return sum(process.memory_info().rss for process in processes)
+
+        predict()
+        idle = memory()
+        with sampled(memory) as sizes, sampled(lambda: seconds(predict)) as delays:
+            upload()
+        ours = statistics.median(seconds(upload) for _ in range(repeats))
+    parallel = statistics.median(seconds(lambda: pd.read_csv(path)) for _ in range(repeats))
+    # pandas 3.1 reads a path on every core, and an open file on one.
+    serial = statistics.median(seconds(lambda: pd.read_csv(path.open("rb"))) for _ in range(repeats))
+    size = path.stat().st_size
+    print(f"{rows:,} rows, {size / 2**20:.0f} MiB; pandas {pd.__version__}")
+    print(f"upload, read and store  {ours:.2f} s")
+    print(f"read_csv of the path    {parallel:.2f} s  (ours takes {ours / parallel:.1f}x; target 3x)")
+    print(f"read_csv on one core    {serial:.2f} s  (ours takes {ours / serial:.1f}x)")
+    print(f"peak memory above idle  {(max(sizes) - idle) / size:.1f}x the file (target 6x)")
+    print(f"predictions meanwhile   median {statistics.median(delays) * 1e3:.1f} ms, worst {max(delays) * 1e3:.0f} ms")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        measure(Path(scratch), arguments.rows, arguments.repeats)
