@@ -13,16 +13,15 @@ from fitwright_models.families.base import Fit, Joined, Method
 from fitwright_models.numerics import levenberg_marquardt
 from fitwright_models.numerics.scaling import Scaling
 from fitwright_models.spectra.features import Projection, compressed, principal_axes
-from fitwright_models.spectra.trial import Trial, at_most
+from fitwright_models.spectra.trial import Trial, trial_folds
 from fitwright_models.training.plan import Plan, one, together
 from fitwright_models.training.samples import Samples
-from fitwright_models.training.splits import grouped_folds
+from fitwright_models.training.tuning import at_most
 
 MAX_ROWS = 50_000
 _TRIED_UNITS = ((1, 2, 3, 4), (6, 8), (12, 16))  # a wave is tried only while larger networks keep winning
 _TRIAL_UNITS = 3
 _TUNING_ROWS = 1_500
-_TUNING_STARTS = 2
 _SPECTRAL_COMPONENTS = 20
 _MOST_INPUTS = 40
 _INPUT_DEVIATION = 2.0  # of all inputs together, so that one weight penalty suits both layers
@@ -67,9 +66,9 @@ class LmNetwork(Method):
     def trial(self, samples: Samples, seed: int, units: int = _TRIAL_UNITS) -> Trial:
         units, y = self.units or units, samples.y[:, 0]
         x, scaling = _inputs(samples).apply(samples.x), Scaling.standard(samples.y)
-        tested = np.tile(grouped_folds(samples.groups, seed=seed), (_TUNING_STARTS, 1))
+        tested = np.array(trial_folds(samples, seed))
         networks = levenberg_marquardt.train(x, scaling.apply(y), ~tested, units, self.steps, seed)
-        predicted = (networks.values(networks.activations(x)) * tested).sum(axis=0) / _TUNING_STARTS
+        predicted = (networks.values(networks.activations(x)) * tested).sum(axis=0)
         return Trial(scaling.undo(predicted) - y, {"units": units})
 
     def _plan_one(self, samples: Samples, seed: int) -> Plan[Fit]:

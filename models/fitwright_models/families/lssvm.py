@@ -12,8 +12,9 @@ from fitwright_models.errors import InputError
 from fitwright_models.families.base import Fit, Joined, OneTaskMethod
 from fitwright_models.numerics import kernel_ridge
 from fitwright_models.spectra.features import Projection, compressed
-from fitwright_models.spectra.trial import Trial, at_most
+from fitwright_models.spectra.trial import Trial, trial_folds
 from fitwright_models.training.samples import Samples
+from fitwright_models.training.tuning import at_most
 
 MAX_ROWS = 6_000
 _TUNING_ROWS = 800
@@ -62,7 +63,8 @@ class Lssvm(OneTaskMethod):
             gamma, sigma2 = self.gamma or 10.0, self.sigma2 or float(points.shape[1])
             tuned_on = at_most(samples.for_outputs([output]), _TUNING_ROWS, seed)
             if None in (self.gamma, self.sigma2) and tuned_on.group_count > 1:
-                gamma, sigma2, _ = self._tuned(tuned_on, projection)
+                tuning_points = projection.apply(tuned_on.x)
+                gamma, sigma2, _ = self._tuned(squared_distances(tuning_points, tuning_points), tuned_on)
             weights, bias = kernel_ridge.solve(distances, y, gamma, sigma2)
             sigma = math.sqrt(sigma2)
             fits.append(
@@ -78,11 +80,12 @@ class Lssvm(OneTaskMethod):
         return Joined.of(fits)
 
     def trial(self, samples: Samples, seed: int) -> Trial:
-        choice = self._tuned(samples, compressed(samples.x, samples.layout, _SPECTRAL_COMPONENTS))
-        return Trial(-choice.errors, {"gamma": choice.gamma, "sigma2": choice.sigma2})
+        points = compressed(samples.x, samples.layout, _SPECTRAL_COMPONENTS).apply(samples.x)
+        distances, folds = squared_distances(points, points), np.argmax(trial_folds(samples, seed), axis=0)
+        gamma, sigma2, _ = self._tuned(distances, samples)
+        errors = kernel_ridge.Tuner(distances, samples.y[:, 0], folds, gamma, sigma2).at(gamma, sigma2).errors
+        return Trial(-errors, {"gamma": gamma, "sigma2": sigma2})
 
-    def _tuned(self, samples: Samples, projection: Projection) -> kernel_ridge.Choice:
-        points = projection.apply(samples.x)
-        distances = squared_distances(points, points)
+    def _tuned(self, distances: Floats, samples: Samples) -> kernel_ridge.Choice:
         tuner = kernel_ridge.Tuner(distances, samples.y[:, 0], samples.groups, self.gamma, self.sigma2)
         return tuner.refined(tuner.on_grid())

@@ -9,11 +9,11 @@ from fitwright_models.arrays import Floats
 from fitwright_models.families.base import Fit, OneTaskMethod
 from fitwright_models.numerics import partial_least_squares
 from fitwright_models.spectra.features import feature_names, feature_scaling
-from fitwright_models.spectra.trial import Trial, at_most
+from fitwright_models.spectra.trial import Trial, trial_folds
 from fitwright_models.training.samples import Samples
 from fitwright_models.training.splits import default_fold_count, grouped_folds
+from fitwright_models.training.tuning import at_most
 
-TUNING_FOLDS = 10
 _TUNING_ROWS = 20_000
 
 Rule = Literal["minimum", "one_standard_error"]
@@ -29,8 +29,8 @@ class ComponentCurve(NamedTuple):
     @classmethod
     def of(cls, samples: Samples, output: int, most: int, seed: int) -> "ComponentCurve":
         x, y, layout = samples.x, samples.y[:, output], samples.layout
-        folds = grouped_folds(samples.groups, TUNING_FOLDS, seed)
-        count = max(1, min(most, x.shape[1], len(y) - max(map(np.count_nonzero, folds)) - 1))
+        folds = trial_folds(samples, seed)
+        count = max(1, min(most, x.shape[1], len(y) - int(max(map(np.sum, folds))) - 1))
         factors = None
         if layout.inputs.names:
             factors = np.array([feature_scaling(x[~tested], layout).factor for tested in folds])

@@ -97,7 +97,7 @@ class Tuner:
         def error_at(moved: Floats) -> float:
             point = np.array([start.gamma, start.sigma2])
             point[self._free] = 10**moved
-            tried.append(self._at(*point.tolist()))
+            tried.append(self.at(*point.tolist()))
             return tried[-1].rmse
 
         first, bounds = origin[self._free], self._bounds[self._free]
@@ -107,7 +107,7 @@ class Tuner:
         scipy.optimize.minimize(error_at, first.clip(*bounds.T), method="Nelder-Mead", bounds=bounds, options=options)
         return min(tried, key=lambda choice: choice.rmse)
 
-    def _at(self, gamma: float, sigma2: float) -> Choice:
+    def at(self, gamma: float, sigma2: float) -> Choice:
         factor = np.linalg.cholesky(_ridged(self._distances, gamma, sigma2))
         root, _ = scipy.linalg.lapack.dtrtri(factor.T, overwrite_c=True)
         return Choice(gamma, sigma2, self._left_out_errors(root))

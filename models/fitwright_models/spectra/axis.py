@@ -108,6 +108,6 @@ def align(source: Floats, target: Floats) -> Alignment:
     low, high = stencil.columns.min(), stencil.columns.max() + 1
     note = (
         f"The spectrum was resampled from its own wavelength axis ({len(source)} points, {span(source)}) to the "
-        f"model's ({len(target)} points, {span(target)}). If it comes from another instrument, correct the model for it."
+        f"model's ({len(target)} points, {span(target)}). If it is from another instrument, correct the model for it."
     )
     return Alignment(order[low:high], Stencil(stencil.columns - low, stencil.weights), note)

@@ -9,7 +9,7 @@ from fitwright_models.training.samples import Layout
 
 
 def feature_names(layout: Layout) -> list[str]:
-    channels = [] if layout.spectrum is None else layout.spectrum.wavelengths
+    channels = () if layout.spectrum is None else layout.spectrum.wavelengths.tolist()
     return [*layout.inputs.feature_names, *(f"{wavelength:.12g}" for wavelength in channels)]
 
 

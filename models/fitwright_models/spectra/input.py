@@ -50,7 +50,8 @@ class SpectrumInput(Stored, tag="spectrum_input"):
     def read_rows(self, inputs: Inputs, rows: Sequence[Mapping[str, Any]]) -> Batch:
         """Each row has a `spectrum` beside the model's other inputs."""
         scans: list[Floats] = []
-        counts, others, faults, notes = [], [], {}, {}
+        notes: dict[int, str] = {}
+        counts, others, faults = [], [], {}
         known_axis, alignment = self._listed_wavelengths, None
         for number, row in enumerate(rows):
             rest = dict(row)

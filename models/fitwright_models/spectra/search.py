@@ -14,9 +14,10 @@ from fitwright_models.spectra.features import feature_names
 from fitwright_models.spectra.fits import Calibration, Fused, Preprocessed
 from fitwright_models.spectra.options import Preprocessing, PreprocessingChoice
 from fitwright_models.spectra.preprocessing import Preprocessor, sized, spectrum_of
-from fitwright_models.spectra.trial import Trial, at_most
+from fitwright_models.spectra.trial import Trial
 from fitwright_models.training.plan import Plan, one, together
 from fitwright_models.training.samples import Samples
+from fitwright_models.training.tuning import at_most
 
 _COMPARED_SAMPLES = 400
 _FEWEST_FOR_CURVATURE = 15  # samples; on fewer, a nonlinear model wins only by luck
@@ -96,7 +97,7 @@ def _details(
             part["method"] | {"preprocessing": label, "weight": 1 / len(fits)}
             for part, label in zip(parts, labels, strict=True)
         ]
-        details = {"method": {"family": "blend", "members": blended}, "preprocessing": "; ".join(dict.fromkeys(labels))}
+        details = {"method": {"family": "auto", "members": blended}, "preprocessing": "; ".join(dict.fromkeys(labels))}
     else:
         details = parts[0] | {"preprocessing": labels[0]}
         if isinstance(fit := fits[0].fit, PlsFit):

@@ -4,8 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitwright_models.arrays import Floats
+from fitwright_models.arrays import Bools, Floats
 from fitwright_models.training.samples import Samples
+from fitwright_models.training.splits import grouped_folds
+
+_FOLDS = 10
 
 
 class Trial(NamedTuple):
@@ -19,8 +22,6 @@ class Trial(NamedTuple):
         return float(np.sqrt(np.mean(np.square(self.errors))))
 
 
-def at_most(samples: Samples, count: int, seed: int) -> Samples:
-    """A random part of the rows, where tuning on all of them would cost more than it is worth."""
-    if len(samples) <= count:
-        return samples
-    return samples.subset(np.sort(np.random.default_rng(seed).permutation(len(samples))[:count]))
+def trial_folds(samples: Samples, seed: int) -> list[Bools]:
+    """The same for every family, so that their errors can be compared."""
+    return grouped_folds(samples.groups, _FOLDS, seed)
