@@ -7,12 +7,9 @@ import numpy as np
 
 from fitwright_models.arrays import Floats
 from fitwright_models.errors import InputError, listed
+from fitwright_models.experiments.dependence import Dependence, dependences
 from fitwright_models.training.samples import Samples
 from fitwright_models.variables import Variable
-
-_LARGEST_INFLATION = 1_000  # of variance, past which a factor is only a combination of the others
-_MIXTURE_INFLATION = 10  # the same for the components of a mixture, whose sum is blurred by rounding
-_MIXTURE_ROUNDING = 0.03  # of the total
 
 
 @dataclass(frozen=True)
@@ -53,8 +50,9 @@ def code_factors(samples: Samples, blocks: Sequence[str] | None, given: Mapping[
 
     identity = np.eye(samples.x.shape[1])
     features = [np.flatnonzero(inputs.input_of_feature == position) for position in range(len(inputs.names))]
-    varying = [position for position in numbers if np.ptp(samples.x[:, features[position]]) > 0]
-    left_out = _dependent({inputs.names[position]: samples.x[:, features[position][0]] for position in varying})
+    numeric_names = [inputs.names[position] for position in numbers]
+    found = dependences(samples.x[:, inputs.category_of_feature < 0])
+    left_out = {numeric_names[dependence.column]: _reason(dependence, numeric_names) for dependence in found}
     weights, offsets, names, factors = [np.zeros(len(identity))], [1.0], [""], []
     for position in sorted(range(len(features)), key=lambda position: position not in blocked):
         variable, own = inputs.variables[position], features[position]
@@ -110,28 +108,8 @@ def _factorial_levels(design: Floats) -> list[tuple[float, float]]:
     return [(a, b) if b > a else (a - 1.0, a + 1.0) for a, b in zip(low.tolist(), high.tolist(), strict=True)]
 
 
-def _dependent(columns: dict[str, Floats]) -> dict[str, str]:
-    """The factors that the others determine, each with the reason. Of a mixture, the widest component goes."""
-    found: dict[str, str] = {}
-    while len(names := [name for name in columns if name not in found]) > 1:
-        values = np.column_stack([columns[name] for name in names])
-        deviations = values.std(axis=0)
-        standard = (values - values.mean(axis=0)) / deviations
-        variances, directions = np.linalg.eigh(standard.T @ standard / len(standard))
-        loadings = np.abs(directions[:, 0])
-        worst = int(np.flatnonzero(loadings > 0.98 * loadings.max())[-1])
-        inflation = loadings[worst] ** 2 / max(variances[0], 1e-300)
-        slopes = directions[:, 0] / deviations
-        parts = np.abs(slopes / slopes[worst] - 1) < 0.5
-        total = values[:, parts].sum(axis=1)
-        is_mixture = parts.sum() > 1 and np.ptp(total) <= _MIXTURE_ROUNDING * total.mean()
-        if inflation < (_MIXTURE_INFLATION if is_mixture else _LARGEST_INFLATION):
-            break
-        involved = parts if is_mixture else loadings > 0.02 * loadings.max()
-        others = listed([name for position, name in enumerate(names) if involved[position] and position != worst])
-        found[names[worst]] = (
-            f"it and {others} always sum to {total.mean():.3g}, so their terms show the effect of replacing it"
-            if is_mixture
-            else f"it follows from {others} in every run"
-        )
-    return found
+def _reason(dependence: Dependence, names: list[str]) -> str:
+    others = listed([names[position] for position in dependence.involved if position != dependence.column])
+    if dependence.total is None:
+        return f"it follows from {others} in every run"
+    return f"it and {others} always sum to {dependence.total:g}, so their terms show the effect of replacing it"

@@ -81,7 +81,7 @@ class Regression:
         wanted = list(columns_of(coding, stage))
         coded = coding.apply(x)
         matrix = coded[:, [column.left for column in wanted]] * coded[:, [column.right for column in wanted]]
-        triangle = np.linalg.qr(matrix, mode="r")
+        triangle = np.asarray(np.linalg.qr(matrix, mode="r"))
         kept = _independent(triangle)
         dropped = np.setdiff1d(np.arange(len(wanted)), kept)
         rotation, square = np.linalg.qr(triangle[:, kept])
@@ -136,7 +136,7 @@ def _independent(matrix: Floats) -> Ints:
         own = column - basis @ (column @ basis)
         own -= basis @ (own @ basis)
         length = np.linalg.norm(own)
-        if length > _OWN_SHARE * max(np.linalg.norm(column), 1e-6):
+        if length > _OWN_SHARE * max(float(np.linalg.norm(column)), 1e-6):
             basis = np.column_stack([basis, own / length])
             kept.append(position)
     return np.array(kept)

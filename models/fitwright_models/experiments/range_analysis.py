@@ -38,7 +38,8 @@ def range_analysis(
     factors: Sequence[Variable], settings: Floats, measured: Floats, direction: Direction = "maximize"
 ) -> dict[str, Any]:
     """`settings` is (n, factors) and `measured` is (n,). Every factor is taken as a set of levels."""
-    entries, codes = [], []
+    entries: list[dict[str, Any]] = []
+    codes = []
     for factor, column in zip(factors, settings.T, strict=True):
         levels, code, counts = np.unique(column, return_inverse=True, return_counts=True)
         if not 2 <= len(levels) <= MAX_LEVELS:
@@ -81,7 +82,7 @@ def _anova(names: list[str], codes: list[Ints], measured: Floats) -> list[dict[s
     indicators = [np.eye(code.max() + 1)[code][:, 1:] for code in codes]
     centred = measured - measured.mean()
     total = float(centred @ centred)
-    triangle = np.linalg.qr(np.column_stack([np.ones(len(centred)), *indicators, centred]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.column_stack([np.ones(len(centred)), *indicators, centred]), mode="r"))
     owners = np.repeat(np.arange(-1, len(codes)), [1, *(part.shape[1] for part in indicators)])
 
     def error_without(factor: int | None) -> tuple[float, int]:

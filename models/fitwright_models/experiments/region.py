@@ -1,6 +1,6 @@
 """The settings that a search may use, as points of a unit cube."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -47,7 +47,9 @@ class Region:
         """The points nearest to these settings."""
         points = ((settings - self.low) / np.where(self.free, self.span, np.inf)).clip(0, 1)
         for position, levels in self.levels.items():
-            points[:, position] = (np.searchsorted((levels[1:] + levels[:-1]) / 2, settings[:, position]) + 0.5) / len(levels)
+            points[:, position] = (np.searchsorted((levels[1:] + levels[:-1]) / 2, settings[:, position]) + 0.5) / len(
+                levels
+            )
         return points
 
     def distances(self, settings: Floats, other: Floats) -> Floats:
@@ -78,6 +80,9 @@ class Region:
         excess = (sums - sums.clip(self.limits[0], self.limits[1])) / self._reach
         return np.where(np.abs(excess) > _TOLERANCE, excess, 0.0)
 
+    def lawful(self, settings: Floats) -> Bools:
+        return np.count_nonzero(self.excess(settings), axis=1) == 0
+
     def repaired(self, points: Floats, held: Bools | None = None) -> Floats:
         """Moved into the cube and, by the continuous inputs that are not `held` (d,), onto the constraints.
 
@@ -100,12 +105,6 @@ class Region:
             points[rows] = moved.clip(0, 1)
             movable[rows] &= moved == points[rows]
         return points
-
-    def holding(self, positions: list[int], settings: Floats) -> "Region":
-        """The same region with these inputs fixed at their values in `settings` (d,)."""
-        low, high = self.low.copy(), self.high.copy()
-        low[positions] = high[positions] = settings[positions]
-        return replace(self, low=low, high=high, levels={p: v for p, v in self.levels.items() if p not in positions})
 
     def named(self, settings: Floats) -> dict[str, float | str]:
         """(d,) as a row for prediction."""

@@ -8,6 +8,7 @@ import numpy as np
 from fitwright_models.arrays import Floats, Ints
 from fitwright_models.experiments.region import Region
 
+ISLANDS = 4
 _ISLAND_SEPARATION = 0.25
 _SETTLED = 1e-7  # the spread of an island that has nothing left to gain
 _PATIENCE = 40  # generations without a better point
@@ -22,14 +23,17 @@ class Visited(NamedTuple):
 
 def spread_out(region: Region, settings: Floats, count: int, separation: float) -> Ints:
     """The first rows that are at least `separation` from every earlier one taken."""
-    left, taken = np.arange(len(settings)), []
+    left = np.arange(len(settings))
+    taken: list[int] = []
     while left.size and len(taken) < count:
         taken.append(left[0])
         left = left[region.distances(settings[left], settings[left[0]]) >= separation]
     return np.array(taken, dtype=int)
 
 
-def differential_step(points: Floats, towards: Floats, first: Floats, second: Floats, generator: np.random.Generator) -> Floats:
+def differential_step(
+    points: Floats, towards: Floats, first: Floats, second: Floats, generator: np.random.Generator
+) -> Floats:
     """Trial points. Most move along every input at once, which follows ridges; the rest along a few."""
     rows = (*points.shape[:-1], 1)
     moved = points + generator.uniform(0.4, 1.0, rows) * (towards - points + first - second)
@@ -38,7 +42,7 @@ def differential_step(points: Floats, towards: Floats, first: Floats, second: Fl
 
 
 def maximise(
-    score: Callable[[Floats], Floats], region: Region, generator: np.random.Generator, islands: int = 4
+    score: Callable[[Floats], Floats], region: Region, generator: np.random.Generator, islands: int
 ) -> Visited:
     """`score` takes settings (n, d) to (n,), with no NaN."""
     free = int(region.free.sum())
