@@ -26,7 +26,7 @@ routes = router("Experiments", "engineer")
 
 Format = Annotated[SheetFormat, Query(description="As csv or xlsx, the run sheet: fill in the results and upload it.")]
 
-_OR_A_SHEET = file_reply(*MEDIA_TYPES.values())["responses"]
+_OR_A_SHEET = file_reply(MEDIA_TYPES["csv"], MEDIA_TYPES["xlsx"])["responses"]
 _DESIGN = {
     "kind": "central_composite",
     "factors": [
@@ -73,7 +73,9 @@ def _sheet(content: dict[str, Any] | bytes, name: str, format: SheetFormat) -> R
 
 
 @routes.post("/designs", response_model=designs.DesignView, responses=_OR_A_SHEET)
-async def plan_an_experiment(design: Annotated[AnyDesign, _body(_DESIGN)], hub: TheHub, format: Format = "json") -> Response:
+async def plan_an_experiment(
+    design: Annotated[AnyDesign, _body(_DESIGN)], hub: TheHub, format: Format = "json"
+) -> Response:
     """The runs of a design, in random order. Nothing is stored."""
     return _sheet(await hub.side.run(designs.plan_experiment, design, format), "run-sheet", format)
 
@@ -87,7 +89,9 @@ async def analyse_ranges(
 
 
 @routes.post("/models/{name}/optimize", response_model=replies.Optimum)
-async def optimize(name: ModelPath, request: Annotated[searches.OptimizeRequest, _body(_OPTIMIZE)], hub: TheHub) -> Response:
+async def optimize(
+    name: ModelPath, request: Annotated[searches.OptimizeRequest, _body(_OPTIMIZE)], hub: TheHub
+) -> Response:
     """The most desirable settings. Goals that cannot be met are refused, naming the limit that blocks them."""
     return json_response(await hub.side.run(searches.find_optimum, name, request))
 

@@ -1,7 +1,7 @@
 """Searching and exploring stored models. Each function is meant for a side process, or runs as a job."""
 
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import Field
 
@@ -21,8 +21,6 @@ from fitwright_models.surrogate import Surrogate
 from fitwright_models.training.plan import Plan, one
 
 MAX_OTHER_MODELS = 7
-
-OptionsT = TypeVar("OptionsT", bound=Options)
 
 
 class Versioned(Options):
@@ -132,7 +130,9 @@ def suggest_experiments(
     return RunSheet(found.sheet, heading | found.reply).in_format(format)
 
 
-def submit_search(context: Context, caller: Caller, model: str, request: OptimizeJobRequest | ParetoJobRequest) -> JobView:
+def submit_search(
+    context: Context, caller: Caller, model: str, request: OptimizeJobRequest | ParetoJobRequest
+) -> JobView:
     models, heading = load_models(context, model, request)
     Study.of(models, request, request.goals)  # refuses now what could never work
     pinned = request.model_dump(mode="json") | {name: heading[name] for name in ("version", "other_models")}
@@ -144,20 +144,15 @@ def _plan_optimization(context: Context, claim: Claim) -> Plan[Commit]:
     job = _Submitted.model_validate(claim.request)
     request = OptimizeJobRequest.model_validate(job.request)
     models, heading = load_models(context, job.model, request)
-    return only_result(heading | (yield from optimize.optimization(models, _numerics(request, optimize.OptimizeOptions))))
+    return only_result(heading | (yield from optimize.optimization(models, request)))
 
 
 def _plan_pareto_front(context: Context, claim: Claim) -> Plan[Commit]:
     job = _Submitted.model_validate(claim.request)
     request = ParetoJobRequest.model_validate(job.request)
     models, heading = load_models(context, job.model, request)
-    task = partial(pareto.pareto_front, models, _numerics(request, pareto.ParetoOptions))
+    task = partial(pareto.pareto_front, models, request)
     return only_result(heading | (yield from one(task)))
-
-
-def _numerics(request: Options, options: type[OptionsT]) -> OptionsT:
-    """The request as the numerics' own type, so that a worker need not import the service to unpickle it."""
-    return options.model_construct(**{name: getattr(request, name) for name in options.model_fields})
 
 
 OPTIMIZATION = JobKind("optimization", _plan_optimization)
