@@ -151,7 +151,7 @@ def _error_profile(trial: _Trial, freedom: int, grid: Floats) -> Floats:
         return np.convolve(sums, window, "same") / np.maximum(np.convolve(weights, window, "same"), 1e-300)
 
     # An error of 3% in timing is taken to be as likely as one of 1.5% of the curve's height in level.
-    per_log_time = np.gradient(mean, own) * (1.0 if trial.registration.warp.logarithmic else own)
+    per_log_time = np.gradient(mean) / np.gradient(own) * (1.0 if trial.registration.warp.logarithmic else own)
     expected = np.hypot(np.ptp(mean) or 1.0, 2 * local_mean(per_log_time, np.ones(len(own))))
     expected /= expected[nearest].mean()
     weight = freedom * len(own) / len(nearest)  # so that a grid point has about one vote per curve

@@ -117,7 +117,7 @@ def scorch_rise_of(name: str, unit: str | None, stated: float | None) -> float |
     """The rise that defines ts1: as stated, or 1 dNm if the output is a torque whose unit or name says in what."""
     if stated is not None:
         return stated
-    spelt = unit or name.rpartition("_")[2]
+    spelt = unit or re.sub("_m$", "m", name).rpartition("_")[2]
     return None if unit == "nm" else _ONE_DNM_IN.get(re.sub("[^a-z]", "", spelt.casefold()))
 
 

@@ -45,7 +45,7 @@ class Warp(Stored, tag="curve_warp"):
 
     def scaled(self, log_landmarks: Floats, members: Ints | slice, axis: Floats) -> Floats:
         """(m, k) landmarks, the curve of each point, and (n,) points to (n,) scaled times."""
-        elapsed = np.maximum(axis - self.origin, 1e-300)
+        elapsed = np.maximum(axis - self.origin, 0.0)
         scaled = elapsed
         if len(self.reference):
             stages = np.log(_SHORTEST_STAGE) * np.arange(len(self.reference))
@@ -54,8 +54,8 @@ class Warp(Stored, tag="curve_warp"):
             slopes[0], slopes[-1] = self.reference[0] / knots[0], self.reference[-1] / knots[-1]
             slopes[1:-1] = (self.reference[1:] - self.reference[:-1])[:, None] / (knots[1:] - knots[:-1])
             bends = (slopes[1:] - slopes[:-1])[:, members] * np.maximum(elapsed - knots[:, members], 0.0)
-            scaled = np.maximum(slopes[0, members] * elapsed + bends.sum(axis=0), 1e-300)
-        return np.log(scaled) if self.logarithmic else scaled
+            scaled = slopes[0, members] * elapsed + bends.sum(axis=0)
+        return np.log(np.maximum(scaled, 1e-300)) if self.logarithmic else scaled
 
 
 def landmarks_of(traces: list[Trace], alignment: Alignment, origin: float, central: int) -> Floats:
