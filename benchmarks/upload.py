@@ -7,7 +7,6 @@ import argparse
 import statistics
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,8 +15,9 @@ import numpy as np
 import pandas as pd
 import psutil
 
+from benchmarks.harness import interleaved, report, scratch_server, seconds
 from tests.support import example_file
-from tests.support.server import ADMIN_KEY, Api, Server, ok
+from tests.support.server import ADMIN_KEY, Api, ok
 
 INPUTS = {"reaction_time_s": 330, "dcp_phr": 0.4, "gma_phr": 6}
 
@@ -26,12 +26,6 @@ def write_simulated_log(path: Path, rows: int) -> None:
     generator = np.random.default_rng(0)
     columns = {f"sensor_{number}": generator.uniform(0, 500, rows).round(4) for number in range(7)}
     pd.DataFrame({"line": generator.choice(["north", "south", "east"], rows)} | columns).to_csv(path, index=False)
-
-
-def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 @contextmanager
@@ -56,7 +50,7 @@ def sampled(measure: Callable[[], float]) -> Iterator[list[float]]:
 def measure(folder: Path, rows: int, repeats: int) -> None:
     path = folder / "log.csv"
     write_simulated_log(path, rows)
-    with Server(folder) as server:
+    with scratch_server() as server:
         method = {"family": "grnn", "spread": 0.3}
         grafting = server.api.upload(example_file("grafting.csv"))
         model = server.api.train(grafting, inputs=list(INPUTS), outputs=["final_torque_nm"], method=method)["model"]
@@ -77,17 +71,16 @@ def measure(folder: Path, rows: int, repeats: int) -> None:
         idle = memory()
         with sampled(memory) as sizes, sampled(lambda: seconds(predict)) as delays:
             upload()
-        ours = statistics.median(seconds(upload) for _ in range(repeats))
-    parallel = statistics.median(seconds(lambda: pd.read_csv(path)) for _ in range(repeats))
-    # pandas 3.1 reads a path on every core, and an open file on one.
-    serial = statistics.median(seconds(lambda: pd.read_csv(path.open("rb"))) for _ in range(repeats))
+        # pandas 3.1 reads a path on every core, and an open file on one.
+        calls = {"ours": upload, "path": lambda: pd.read_csv(path), "stream": lambda: pd.read_csv(path.open("rb"))}
+        times = interleaved(calls, repeats)
     size = path.stat().st_size
-    print(f"{rows:,} rows, {size / 2**20:.0f} MiB; pandas {pd.__version__}")
-    print(f"upload, read and store  {ours:.2f} s")
-    print(f"read_csv of the path    {parallel:.2f} s  (ours takes {ours / parallel:.1f}x; target 3x)")
-    print(f"read_csv on one core    {serial:.2f} s  (ours takes {ours / serial:.1f}x)")
-    print(f"peak memory above idle  {(max(sizes) - idle) / size:.1f}x the file (target 6x)")
-    print(f"predictions meanwhile   median {statistics.median(delays) * 1e3:.1f} ms, worst {max(delays) * 1e3:.0f} ms")
+    report(f"Upload, read and store {rows:,} rows ({size >> 20} MiB)", times["ours"], "s")
+    report(f"  over pandas {pd.__version__} read_csv of the path", times["ours"] / times["path"], "x", at_most=3)
+    report("  over read_csv on one core", times["ours"] / times["stream"], "x")
+    report("Peak memory above the idle server's, over the file's size", (max(sizes) - idle) / size, "x", at_most=6)
+    report("Median prediction meanwhile", statistics.median(delays) * 1e3, "ms")
+    report("Slowest prediction meanwhile", max(delays) * 1e3, "ms")
 
 
 if __name__ == "__main__":

@@ -153,3 +153,19 @@ def test_a_workbook_comes_back_as_one_and_keeps_its_measurements(api, trained):
     assert "runs-predicted.xlsx" in reply.headers["content-disposition"]
     assert (len(rest), first[header.index("final_torque_nm")]) == (19, 50.4)
     assert first[header.index("predicted_final_torque_nm_lower")] < first[header.index("predicted_final_torque_nm")]
+
+
+def test_a_spectrum_model_answers_each_scan(api):
+    lines = example_file("tecator_moisture.csv").decode().splitlines()
+    settings = {
+        "spectrum": {"from": 850, "to": 1048},
+        "preprocessing": "none",
+        "method": {"family": "pls", "components": 8},
+    }
+    job = api.train(api.upload("\n".join(lines[:80])), inputs=[], outputs=["moisture_pct"], **settings)
+    flat = ",".join(["3", "train", "50"] + ["1.5"] * 100)
+    good, bad = ok(predicted(api, (None, job["model"]), "\n".join([*lines[:2], flat]), format="json"))
+    assert good["predicted_moisture_pct"] == pytest.approx(good["moisture_pct"], abs=5)
+    assert good["q"] > 0
+    assert (bad["predicted_moisture_pct"], bad["q"]) == (None, None)
+    assert "flat" in bad["refused_because"]

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from fastapi import Form, Response
 
-from fitwright.api.routing import ModelPath, TheHub, download, file_reply, router
+from fitwright.api.routing import ModelPath, TheCaller, TheHub, download, file_reply, router
 from fitwright.api.uploads import MULTIPART, FilesForm, saved
+from fitwright.services.entries import origin_of
 from fitwright.services.file_predictions import FileRequest, predict_file
 from fitwright.tables.writer import MEDIA_TYPES
 
@@ -21,7 +22,7 @@ class PredictionForm(FilesForm, FileRequest):
 
 @routes.post("/models/{name}/predict/file", **file_reply(*MEDIA_TYPES.values()))
 async def predict_a_file(
-    name: ModelPath, form: Annotated[PredictionForm, Form(media_type=MULTIPART)], hub: TheHub
+    name: ModelPath, form: Annotated[PredictionForm, Form(media_type=MULTIPART)], hub: TheHub, caller: TheCaller
 ) -> Response:
     """Every row comes back, with its predictions added or, if it is refused, blank with the reason.
 
@@ -30,7 +31,7 @@ async def predict_a_file(
     """
     request = FileRequest(**{field: getattr(form, field) for field in FileRequest.model_fields})
     async with saved(form.file) as files:
-        file = await hub.side.run(predict_file, name, files, form.read_options, request)
+        file = await hub.side.run(predict_file, origin_of(caller), name, files, form.read_options, request)
     reply = download(file.content, file.name, MEDIA_TYPES[file.format])
     notes = list(file.notes)
     while len(header := json.dumps(notes)) > _MAX_HEADER_CHARACTERS:  # proxies refuse long headers

@@ -2,10 +2,10 @@
 
 import secrets
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
-from itertools import chain, islice
+from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,8 @@ import sqlalchemy as sa
 from pydantic import Field
 
 from fitwright.db import schema
-from fitwright.db.chunks import Chunk, file_chunks, load_rows, row_chunks
+from fitwright.db.chunks import file_chunks, load_rows, row_chunks
+from fitwright.db.drafts import INCOMPLETE, Draft
 from fitwright.errors import ConflictError, InputError, NotFoundError
 from fitwright.jobs.queue import UNFINISHED
 from fitwright.services.callers import Caller
@@ -31,11 +32,6 @@ if TYPE_CHECKING:
 PREVIEW_ROWS = 20
 MAX_PAGE_CELLS = 2_000_000
 _ALWAYS_ALLOWED_ROWS = 1_000
-# A large dataset is written in several transactions, so that other writers never wait long. Until the last
-# of them its count of rows is `_INCOMPLETE`, and nobody sees it.
-_CHUNKS_PER_TRANSACTION = 16
-_INCOMPLETE = -1
-_ABANDONED_AFTER = timedelta(hours=1)
 
 
 class ColumnView(View):
@@ -113,8 +109,8 @@ def preview_files(_context: Context, files: Sequence[SourceFile], options: ReadO
 def create_from_files(
     context: Context, caller: Caller, files: Sequence[SourceFile], options: ReadOptions, name: str | None
 ) -> DatasetView:
-    reading = _read(files, options)
-    return store_dataset(context, caller, name or files[0].name, reading, files)
+    with _draft(context, files) as draft:
+        return _finish(draft, caller, name or files[0].name, _read(files, options))
 
 
 def add_files(
@@ -153,50 +149,45 @@ def store_dataset(
     context: Context, caller: Caller, name: str, reading: "Reading", files: Sequence[SourceFile], **fields: Any
 ) -> DatasetView:
     """`fields` set the view's `id`, `example`, `notice` or `parent`."""
-    defaults = {"id": secrets.token_hex(8), "example": False, "notice": None, "parent": None}
+    with _draft(context, files, fields.pop("id", None)) as draft:
+        return _finish(draft, caller, name, reading, **fields)
+
+
+def _draft(context: Context, files: Sequence[SourceFile], dataset: str | None = None) -> Draft:
+    dataset = dataset or secrets.token_hex(8)
+    originals = [file_chunks(dataset, position, file.name, file.path) for position, file in enumerate(files)]
+    return Draft(context.database, dataset, chain(*originals))
+
+
+def _finish(draft: Draft, caller: Caller, name: str, reading: "Reading", **fields: Any) -> DatasetView:
     view = DatasetView(
+        id=draft.dataset,
         name=name,
         rows=len(reading.table),
         created_at=schema.now(),
         encoding=reading.encoding,
         columns=_column_views(reading.table),
         notes=reading.notes,
-        **defaults | fields,
+        **{"example": False, "notice": None, "parent": None} | fields,
     )
-    originals = (file_chunks(view.id, position, file.name, file.path) for position, file in enumerate(files))
-    _write(context, caller, view, chain(row_chunks(view.id, reading.table), *originals))
+    draft.finish(
+        view.model_dump(exclude={"id"}),
+        row_chunks(view.id, reading.table),
+        lambda connection: record(connection, caller, "dataset.create", view.id, name=name, rows=view.rows),
+    )
     return view
-
-
-def _write(context: Context, caller: Caller, view: DatasetView, chunks: Iterator[Chunk]) -> None:
-    datasets = schema.datasets
-    abandoned = (datasets.c.rows == _INCOMPLETE) & (datasets.c.created_at < view.created_at - _ABANDONED_AFTER)
-    is_first, is_last = True, False
-    while not is_last:
-        batch = list(islice(chunks, _CHUNKS_PER_TRANSACTION))
-        is_last = len(batch) < _CHUNKS_PER_TRANSACTION
-        with context.database.write() as connection:
-            if is_first:
-                connection.execute(datasets.delete().where(abandoned))
-                connection.execute(datasets.insert(), view.model_dump() | {"rows": _INCOMPLETE})
-            for table, row in batch:
-                connection.execute(table.insert(), row)
-            if is_last:
-                connection.execute(datasets.update().where(datasets.c.id == view.id).values(rows=view.rows))
-                record(connection, caller, "dataset.create", view.id, name=view.name, rows=view.rows)
-        is_first = False
 
 
 def list_datasets(context: Context, window: Window) -> Page[DatasetSummary]:
     query = sa.select(*(schema.datasets.c[name] for name in DatasetSummary.model_fields))
-    query = query.where(schema.datasets.c.rows != _INCOMPLETE)
+    query = query.where(schema.datasets.c.rows != INCOMPLETE)
     with context.database.read() as connection:
         return page_of(connection, query.order_by(schema.datasets.c.created_at.desc()), DatasetSummary, window)
 
 
 def find_dataset(connection: sa.Connection, dataset: str, lock: bool = False) -> sa.Row[Any]:
     """With `lock`, the dataset cannot be deleted or newly depended on until the transaction ends."""
-    query = schema.datasets.select().where(schema.datasets.c.id == dataset, schema.datasets.c.rows != _INCOMPLETE)
+    query = schema.datasets.select().where(schema.datasets.c.id == dataset, schema.datasets.c.rows != INCOMPLETE)
     row = connection.execute(query.with_for_update(key_share=True) if lock else query).first()
     if row is None:
         raise NotFoundError(f"There is no dataset with the id {shown(dataset)}. List the datasets to see their ids.")

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from fitwright.errors import InputError
+from fitwright.errors import InputError, TooLargeError
 from fitwright.services.context import Context
-from fitwright.services.predictions import PredictionOptions
-from fitwright.services.registry import VersionRef
+from fitwright.services.entries import Origin, checked_references, entry_of
+from fitwright.services.ledger import keep_now
+from fitwright.services.predictions import MAX_ROWS, PredictionOptions
+from fitwright.services.registry import Served
 from fitwright.services.views import VersionNumber
 from fitwright.tables.names import name_and_unit
 from fitwright.tables.source import ReadOptions, SourceFile
@@ -21,18 +23,22 @@ from fitwright.tables.writer import Format, write_table
 from fitwright_models.batch import Batch, read_columns
 from fitwright_models.errors import listed, shown
 from fitwright_models.findings import Severity, affected, refusal_reason, refusing, sentences
-from fitwright_models.surrogate import Surrogate
+from fitwright_models.surrogate import Prediction, Surrogate
 from fitwright_models.table import Column, Table
 
 if TYPE_CHECKING:
     from fitwright.tables.reader import Reading
 
 _CELLS_AT_A_TIME = 200_000
+_ENDINGS = ("", "_lower", "_upper")
 _REPLY_FORMATS: dict[str, Format] = {"csv": "csv", "json": "json"}
 
 
 class FileRequest(PredictionOptions):
     version: VersionNumber | None = Field(None, description="By default, the one in production.")
+    reference_column: str | None = Field(
+        None, max_length=200, description="The column of lot numbers or the like under which to store the predictions."
+    )
     format: Literal["csv", "xlsx", "json"] | None = Field(None, description="By default, that of the file.")
 
 
@@ -47,24 +53,41 @@ class PredictedFile:
 
 
 def predict_file(
-    context: Context, model: str, files: Sequence[SourceFile], options: ReadOptions, request: FileRequest
+    context: Context,
+    origin: Origin,
+    model: str,
+    files: Sequence[SourceFile],
+    options: ReadOptions,
+    request: FileRequest,
 ) -> PredictedFile:
     served = context.registry.served(model, request.version)
-    surrogate = served.surrogate
-    reading = _read_for(surrogate, files, options)
-    notes = list(reading.notes)
-    inputs = [
-        as_typed(in_unit(column, variable.unit, notes))
-        for column, variable in zip(_input_columns(surrogate, reading.table), surrogate.inputs.variables, strict=True)
+    reading = _read_for(served.surrogate, files, options, request.reference_column)
+    table, notes = reading.table, list(reading.notes)
+    inputs = _model_inputs(served.surrogate, table, notes)
+    references = None if request.reference_column is None else _references(table, request.reference_column)
+    pieces, entries = [], []
+    step = max(1, _CELLS_AT_A_TIME // len(table.columns))
+    for rows in (slice(start, start + step) for start in range(0, len(table), step)):
+        batch = _batch(served.surrogate, inputs.take(rows))
+        found = served.surrogate.predict(batch, request.level)
+        traced = references[rows] if references else None
+        entries.append(entry_of(origin, served, batch, found, request.level, request.extrapolate, traced))
+        pieces.append(_answers(served, found, request.extrapolate))
+    added = [
+        replace(same[0], values=np.concatenate([column.values for column in same]))
+        for same in zip(*pieces, strict=True)
     ]
-    added = [*_predictions(surrogate, inputs, reading.table, request), *_source(served.ref, len(reading.table))]
-    table = Table((*map(as_typed, reading.table.columns), *_beside(reading.table, added)))
     format = request.format or _REPLY_FORMATS.get(reading.format, "xlsx")
-    content = write_table(table, format, separator=reading.separator, decimal=reading.decimal)
+    whole = Table((*map(as_typed, table.columns), *_beside(table, added)))
+    content = write_table(whole, format, separator=reading.separator, decimal=reading.decimal)
+    for entry in entries:
+        keep_now(context, entry)
     return PredictedFile(f"{PurePath(files[0].name).stem}-predicted.{format}", format, content, notes)
 
 
-def _read_for(surrogate: Surrogate, files: Sequence[SourceFile], options: ReadOptions) -> "Reading":
+def _read_for(
+    surrogate: Surrogate, files: Sequence[SourceFile], options: ReadOptions, reference_column: str | None
+) -> "Reading":
     """The model knows which columns are numbers; a few rows on their own may not show it."""
     from fitwright.tables.reader import read_files  # pandas stays out of the serving process
 
@@ -75,10 +98,29 @@ def _read_for(surrogate: Surrogate, files: Sequence[SourceFile], options: ReadOp
     for column, variable in zip(_input_columns(surrogate, reading.table), surrogate.inputs.variables, strict=True):
         if (column.kind == "number") == bool(variable.categories):
             misread["text_columns" if variable.categories else "number_columns"].append(column.name)
+    if reference_column is not None and reading.table[reference_column].kind == "number":
+        misread["text_columns"].append(reading.table[reference_column].name)
     if not any(misread.values()):
         return reading
     settled = {option: ",".join([getattr(options, option) or "", *names]) for option, names in misread.items()}
     return read_files(files, options.model_copy(update=settled))
+
+
+def _references(table: Table, column: str) -> list[str | None]:
+    if len(table) > MAX_ROWS:
+        raise TooLargeError(f"Predictions are stored by reference for up to {MAX_ROWS:,} rows a file. Split it.")
+    return checked_references(table[column].cells())
+
+
+def _model_inputs(surrogate: Surrogate, table: Table, notes: list[str]) -> Table:
+    """The inputs under the model's names and in its units, and after them whatever else could be a channel."""
+    found = _input_columns(surrogate, table)
+    inputs = [
+        replace(as_typed(in_unit(column, variable.unit, notes)), name=variable.name)
+        for column, variable in zip(found, surrogate.inputs.variables, strict=True)
+    ]
+    others = [] if surrogate.spectrum is None else [column for column in table.columns if column not in found]
+    return Table((*inputs, *others))
 
 
 def _input_columns(surrogate: Surrogate, table: Table) -> list[Column]:
@@ -97,60 +139,43 @@ def _input_columns(surrogate: Surrogate, table: Table) -> list[Column]:
     return columns
 
 
-def _batch(surrogate: Surrogate, inputs: Sequence[Column], table: Table, rows: slice) -> Batch:
-    piece = table.take(rows)
-    if surrogate.spectrum is None:
-        return read_columns(surrogate.inputs, [column.values[rows] for column in inputs], len(piece))
-    channels = [column for column in piece.columns if column.name.replace(".", "", 1).isdigit()]
-    if not channels or any(column.kind != "number" for column in channels):
-        raise InputError("This model takes spectra. Give wavelengths as the header or as the first column.")
-    wavelengths = [float(column.name) for column in channels]
-    scans = np.column_stack([column.values for column in channels]).tolist()
-    settings = {name: column.values[rows].tolist() for name, column in zip(surrogate.inputs.names, inputs, strict=True)}
-    return surrogate.read(
-        [
-            {name: values[row] for name, values in settings.items()}
-            | {"spectrum": {"wavelengths": wavelengths, "values": scan}}
-            for row, scan in enumerate(scans)
-        ]
-    )
+def _batch(surrogate: Surrogate, inputs: Table) -> Batch:
+    if surrogate.spectrum is not None:
+        return surrogate.spectrum.read_table(surrogate.inputs, inputs)
+    return read_columns(surrogate.inputs, [column.values for column in inputs.columns], len(inputs))
 
 
-def _predictions(surrogate: Surrogate, inputs: Sequence[Column], table: Table, request: FileRequest) -> list[Column]:
-    numbers = np.empty((3, len(table), len(surrogate.outputs)))
-    in_domain, warnings, reasons = np.full((3, len(table)), None)
-    step = max(1, _CELLS_AT_A_TIME // len(table.columns))
-    for start in range(0, len(table), step):
-        rows = slice(start, start + step)
-        found = surrogate.predict(_batch(surrogate, inputs, table, rows), request.level)
-        refused = affected(found.findings, len(found.value), refusing(request.extrapolate))
-        numbers[:, rows] = np.where(refused[:, None], np.nan, [found.value, found.lower, found.upper])
-        in_domain[rows] = np.where(found.in_domain, "true", "false")
-        for row in np.flatnonzero(affected(found.findings, len(refused), Severity.NOTE)).tolist():
-            if refused[row]:
-                reasons[start + row] = refusal_reason(found.findings, row, request.extrapolate)
-            else:
-                warnings[start + row] = " ".join(sentences(found.findings, row))
+def _answers(served: Served, found: Prediction, extrapolate: bool) -> list[Column]:
+    count = len(found.value)
+    refused = affected(found.findings, count, refusing(extrapolate))
     columns = []
-    for position, output in enumerate(surrogate.outputs):
+    for position, output in enumerate(served.surrogate.outputs):
         # A name that ends in its unit needs no second one in the header.
         unit = None if name_and_unit(output.name)[1] == output.unit else output.unit
-        for ending, values in zip(("", "_lower", "_upper"), numbers[:, :, position], strict=True):
-            columns.append(Column(output.name + ending, output.name + ending, unit, "number", values))
-    texts = {"in_domain": in_domain, "warnings": warnings, "refused_because": reasons}
-    return columns + [Column(name, name, None, "text", values) for name, values in texts.items()]
-
-
-def _source(ref: VersionRef, count: int) -> list[Column]:
-    cells: dict[str, str | int] = {"model": ref.model, "version": ref.version}
-    cells |= {"example": "true"} if ref.example else {}
-    columns = [Column.of(name, [cell]) for name, cell in cells.items()]
-    return [replace(column, values=column.values.repeat(count)) for column in columns]
+        for ending, values in zip(_ENDINGS, (found.value, found.lower, found.upper), strict=True):
+            columns.append(Column.of(output.name + ending, np.where(refused, np.nan, values[:, position]), unit))
+    for name in found.diagnostics[0] if found.diagnostics else ():
+        invalid = affected(found.findings, count, Severity.INVALID)
+        columns.append(Column.of(name, np.where(invalid, np.nan, [row[name] for row in found.diagnostics or ()])))
+    texts = {name: np.full(count, None) for name in ("in_domain", "warnings", "refused_because", "model")}
+    texts["in_domain"][:], texts["model"][:] = np.where(found.in_domain, "true", "false"), served.ref.model
+    for row in np.flatnonzero(affected(found.findings, count, Severity.NOTE)).tolist():
+        if refused[row]:
+            texts["refused_because"][row] = refusal_reason(found.findings, row, extrapolate)
+        else:
+            texts["warnings"][row] = " ".join(sentences(found.findings, row))
+    columns += [Column(name, name, None, "text", values) for name, values in texts.items()]
+    columns.append(Column.of("version", np.full(count, served.ref.version)))
+    return columns + [Column.of("example", ["true"] * count)] * served.ref.example
 
 
 def _beside(table: Table, added: list[Column]) -> list[Column]:
-    """If the file has any of these names, as one with measured values does, all get the same prefix."""
-    taken, prefix = {column.name for column in table.columns}, ""
-    while any(prefix + column.name in taken for column in added):
-        prefix += "predicted_"
-    return [replace(column, name=prefix + column.name, label=prefix + column.label) for column in added]
+    """The file's own columns keep their names: beside a measured `torque` come `predicted_torque` and its bounds."""
+    taken = {column.name for column in table.columns}
+    renamed = []
+    for column in added:
+        stem, prefix = column.name.removesuffix("_lower").removesuffix("_upper"), ""
+        while taken & {prefix + stem + ending for ending in _ENDINGS}:
+            prefix += "predicted_"
+        renamed.append(replace(column, name=prefix + column.name, label=prefix + column.label))
+    return renamed

@@ -1,0 +1,69 @@
+"""Writing a dataset. A large one takes many short transactions, so that other writers never wait long."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import timedelta
+from itertools import chain, islice
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from fitwright.db.chunks import Chunk
+from fitwright.db.database import Database
+from fitwright.db.schema import datasets, now
+from fitwright.errors import UnavailableError
+
+# The count of rows of a dataset that is still being written. Nobody is shown such a dataset.
+INCOMPLETE = -1
+
+_CHUNKS_PER_TRANSACTION = 16
+_ABANDONED_AFTER = timedelta(hours=1)
+
+
+class Draft:
+    """Starts storing the original files at once, while the caller reads them. Use it as a context manager."""
+
+    def __init__(self, database: Database, dataset: str, originals: Iterator[Chunk]) -> None:
+        self.dataset = dataset
+        self._database = database
+        self._is_begun = False
+        self._thread = ThreadPoolExecutor(1)
+        self._left_over = self._thread.submit(self._write_full_batches, originals)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def finish(self, fields: dict[str, Any], rows: Iterator[Chunk], also: Callable[[sa.Connection], None]) -> None:
+        """The dataset appears, with these fields, in the transaction that `also` is given."""
+        last = self._write_full_batches(chain(self._left_over.result(), rows))
+        with self._database.write() as connection:
+            self._insert(connection, last)
+            connection.execute(datasets.update().where(datasets.c.id == self.dataset).values(fields))
+            also(connection)
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self._thread.shutdown()
+        if error is not None and self._is_begun:
+            with suppress(UnavailableError), self._database.write() as connection:
+                connection.execute(
+                    datasets.delete().where(datasets.c.id == self.dataset, datasets.c.rows == INCOMPLETE)
+                )
+
+    def _write_full_batches(self, chunks: Iterator[Chunk]) -> list[Chunk]:
+        """Gives back the chunks that are too few for a transaction of their own."""
+        while len(batch := list(islice(chunks, _CHUNKS_PER_TRANSACTION))) == _CHUNKS_PER_TRANSACTION:
+            with self._database.write() as connection:
+                self._insert(connection, batch)
+        return batch
+
+    def _insert(self, connection: sa.Connection, chunks: list[Chunk]) -> None:
+        if not self._is_begun:
+            # What a killed process left behind.
+            abandoned = datasets.c.rows == INCOMPLETE, datasets.c.created_at < now() - _ABANDONED_AFTER
+            connection.execute(datasets.delete().where(*abandoned))
+            empty = {"name": "", "rows": INCOMPLETE, "example": False, "columns": [], "notes": []}
+            connection.execute(datasets.insert(), empty | {"id": self.dataset, "created_at": now()})
+            self._is_begun = True
+        for table, row in chunks:
+            connection.execute(table.insert(), row)
