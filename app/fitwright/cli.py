@@ -6,7 +6,7 @@ import sys
 import typer
 from pydantic import ValidationError
 
-from fitwright.commands import keys, serve
+from fitwright.commands import backup, keys, serve
 from fitwright.errors import InputError, ServiceError
 
 app = typer.Typer(
@@ -16,6 +16,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # those print local variables, keys among them
 )
 app.command()(serve.serve)
+app.command()(backup.backup)
+app.command()(backup.restore)
 app.add_typer(keys.app, name="keys")
 
 

@@ -8,25 +8,25 @@ from fastapi import Body
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, create_model
 
 from fitwright.api.hub import Hub
-from fitwright.api.predictions import USUAL_CURVE_POINTS
+from fitwright.api.predictions import answer_curve
 from fitwright.api.problems import Reply, invalid
 from fitwright.api.routing import Call, as_json, example, parse, post_directly, router
 from fitwright.applications.catalogue import APPLICATIONS
 from fitwright.applications.declaration import Application, Quantity
+from fitwright.services.entries import origin_of
+from fitwright.services.ledger import Entry
 from fitwright.services.predictions import (
     Axis,
     CurveReply,
-    PredictionOptions,
     RowReply,
+    SingleOptions,
     Source,
-    checked_prediction,
-    curve_reply,
+    entered_prediction,
     row_replies,
     source,
 )
 from fitwright.services.registry import Served
 from fitwright.services.typed_predictions import binding_of, dressed, refuse_untrained_fields
-from fitwright_models.curves.prediction import predict_curve
 from fitwright_models.surrogate import Surrogate
 
 routes = router("Applications", "predict")
@@ -34,7 +34,7 @@ routes = router("Applications", "predict")
 _AXES = TypeAdapter(dict[str, Axis], config=ConfigDict(allow_inf_nan=False))
 
 
-class FlatRequest(PredictionOptions):
+class FlatRequest(SingleOptions):
     """The inputs are the extra fields: the bound model checks them, as it does on any route."""
 
     model_config = ConfigDict(extra="allow")
@@ -58,16 +58,17 @@ async def _answer(application: Application, call: Call) -> Reply:
     if None in given.values():
         given = {name: value for name, value in given.items() if value is not None}
     refuse_untrained_fields(application, served, surrogate, given)
-    if application.axis is None:
-        (reply,) = row_replies(surrogate, checked_prediction(surrogate, [given], request, name_rows=False))
-        return Reply(as_json(source(served.ref) | reply))
-    axis = _axis(application.axis.name, given.pop(application.axis.name, None))
+    origin = origin_of(call.caller, application.name)
+    if application.axis is not None:
+        axis = _axis(application.axis.name, given.pop(application.axis.name, None))
+        return await answer_curve(call.hub, origin, served, surrogate, given, axis, request)
 
-    def curve_json() -> bytes:
-        curve = predict_curve(surrogate, given, axis, request.level, request.extrapolate)
-        return as_json(source(served.ref) | curve_reply(surrogate, curve))
+    def work() -> tuple[bytes, Entry]:
+        batch, references = surrogate.read([given]), None if request.reference is None else [request.reference]
+        prediction, entry = entered_prediction(origin, served, surrogate, batch, request, references, name_rows=False)
+        return as_json(source(served.ref) | row_replies(surrogate, prediction)[0]), entry
 
-    return Reply(await call.hub.compute(served, len(axis) if axis else USUAL_CURVE_POINTS, curve_json))
+    return Reply(await call.hub.predict(served, 1, work))
 
 
 def _axis(name: str, points: Any) -> list[float] | None:
@@ -83,7 +84,7 @@ def _described(quantity: Quantity) -> str:
     return f"{quantity.description} ({quantity.unit})" if quantity.unit else quantity.description
 
 
-def _request_schema(application: Application) -> type[PredictionOptions]:
+def _request_schema(application: Application) -> type[SingleOptions]:
     fields: dict[str, Any] = {}
     for quantity in application.inputs:
         highest = quantity.highest if math.isfinite(quantity.highest) else None
@@ -93,7 +94,7 @@ def _request_schema(application: Application) -> type[PredictionOptions]:
         )
     if application.axis is not None:
         fields[application.axis.name] = (Axis | float | None, Field(None, description=_described(application.axis)))
-    return create_model(application.name.title().replace("-", "") + "Request", __base__=PredictionOptions, **fields)
+    return create_model(application.name.title().replace("-", "") + "Request", __base__=SingleOptions, **fields)
 
 
 def _add_route(application: Application) -> None:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from fitwright.api.traffic import Traffic
 from fitwright.errors import InputError, NotFoundError, UnavailableError
 from fitwright.services.context import Context
 from fitwright.services.examples import missing_examples
@@ -25,7 +26,12 @@ class Hub:
         self.registry = self.context.registry
         self.side = SideWorkers(settings)
         self.ledger = ledger_of(self.context)
+        self.traffic = Traffic(settings.data_dir)
         self._examples_done = not settings.demo
+
+    def close(self) -> None:
+        self.ledger.flush()
+        self.traffic.close()
 
     def examples_pending(self) -> list[str]:
         """Only until they have all been there once: deleting an example does not make the server unwell."""

@@ -1,25 +1,30 @@
 """Routes that predict with a model by its name."""
 
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Body
 
+from fitwright.api.hub import Hub
 from fitwright.api.problems import Reply
 from fitwright.api.routing import Call, CurveModelPath, ModelPath, as_json, example, parse, post_directly, router
 from fitwright.services.context import Context
+from fitwright.services.entries import Origin, curve_entry, origin_of
+from fitwright.services.ledger import Entry, predict_now
 from fitwright.services.predictions import (
     CurveReply,
     CurveRequest,
     PredictReply,
     PredictRequest,
-    checked_prediction,
+    SingleOptions,
     curve_reply,
+    entered_prediction,
     row_replies,
     source,
 )
 from fitwright.services.registry import Served
 from fitwright_models.curves.prediction import predict_curve
+from fitwright_models.surrogate import Surrogate
 
 routes = router("Predictions", "predict")
 
@@ -29,22 +34,26 @@ _ROWS = {"rows": [{"reaction_time_s": 330, "dcp_phr": 0.4, "gma_phr": 6.0}]}
 _CURVE = {"conditions": {"carbon_black_phr": 45, "temperature_c": 190}}
 
 
-def _rows_json(served: Served, request: PredictRequest) -> bytes:
-    prediction = checked_prediction(served.surrogate, request.rows, request)
-    return as_json(source(served.ref) | {"predictions": row_replies(served.surrogate, prediction)})
+def _rows_json(origin: Origin, served: Served, request: PredictRequest) -> tuple[bytes, Entry]:
+    surrogate = served.surrogate
+    batch = surrogate.read(request.rows)
+    prediction, entry = entered_prediction(origin, served, surrogate, batch, request, request.references)
+    return as_json(source(served.ref) | {"predictions": row_replies(surrogate, prediction)}), entry
 
 
-def _large_rows_json(context: Context, model: str, body: bytes) -> bytes:
+def _large_rows_json(context: Context, origin: Origin, model: str, body: bytes) -> bytes:
     request = parse(PredictRequest, body)
-    return _rows_json(context.registry.served(model, request.version), request)
+    served = context.registry.served(model, request.version)
+    return predict_now(context, served, partial(_rows_json, origin, served, request))
 
 
 async def _predict(call: Call) -> Reply:
+    origin = origin_of(call.caller)
     if len(call.body) > LARGE_BODY:
-        return Reply(await call.hub.side.run(_large_rows_json, call.path["name"], call.body))
+        return Reply(await call.hub.side.run(_large_rows_json, origin, call.path["name"], call.body))
     request = parse(PredictRequest, call.body)
     served = await call.hub.served(call.path["name"], request.version)
-    return Reply(await call.hub.compute(served, len(request.rows), partial(_rows_json, served, request)))
+    return Reply(await call.hub.predict(served, len(request.rows), partial(_rows_json, origin, served, request)))
 
 
 @post_directly(routes, "/models/{name}/predict", _predict, response_model=PredictReply)
@@ -52,16 +61,28 @@ def predict_rows(name: ModelPath, request: Annotated[PredictRequest, Body(openap
     """`lower` and `upper` bound the next measurement. One bad row refuses the whole batch, by its number."""
 
 
-def _curve_json(served: Served, request: CurveRequest) -> bytes:
-    curve = predict_curve(served.surrogate, request.conditions, request.axis, request.level, request.extrapolate)
-    return as_json(source(served.ref) | curve_reply(served.surrogate, curve))
+async def answer_curve(
+    hub: Hub,
+    origin: Origin,
+    served: Served,
+    surrogate: Surrogate,
+    conditions: dict[str, Any],
+    axis: list[float] | None,
+    options: SingleOptions,
+) -> Reply:
+    def work() -> tuple[bytes, Entry]:
+        curve = predict_curve(surrogate, conditions, axis, options.level, options.extrapolate)
+        entry = curve_entry(origin, served, surrogate, conditions, curve, options.level, options.reference)
+        return as_json(source(served.ref) | curve_reply(surrogate, curve)), entry
+
+    return Reply(await hub.predict(served, len(axis) if axis else USUAL_CURVE_POINTS, work))
 
 
 async def _curve(call: Call) -> Reply:
     request = parse(CurveRequest, call.body)
     served = await call.hub.served(call.path["name"], request.version)
-    points = len(request.axis) if request.axis else USUAL_CURVE_POINTS
-    return Reply(await call.hub.compute(served, points, partial(_curve_json, served, request)))
+    origin = origin_of(call.caller)
+    return await answer_curve(call.hub, origin, served, served.surrogate, request.conditions, request.axis, request)
 
 
 @post_directly(routes, "/models/{name}/curve", _curve, response_model=CurveReply)

@@ -101,11 +101,19 @@ def entry_of(
 
 
 def curve_entry(
-    origin: Origin, served: Served, conditions: dict[str, Any], curve: Curve, level: float, reference: str | None
+    origin: Origin,
+    served: Served,
+    surrogate: Surrogate,
+    conditions: dict[str, Any],
+    curve: Curve,
+    level: float,
+    reference: str | None,
 ) -> Entry:
-    """A curve counts as one prediction. `conditions` are under the model's own names."""
+    """A curve counts as one prediction. `conditions` are under the names of `surrogate`, which may be dressed."""
     traces = []
     if reference is not None:
+        inputs = _inputs(served.surrogate, surrogate.read([conditions | {surrogate.inputs.names[-1]: 0.0}]), 0)
+        inputs.popitem()  # the axis
         outputs = _outputs(served.surrogate, np.stack([curve.value.T, curve.lower.T, curve.upper.T], axis=1).tolist())
         for output, characteristics in zip(outputs.values(), curve.characteristics, strict=True):
             output["characteristics"] = characteristics
@@ -116,7 +124,7 @@ def curve_entry(
                 "in_domain": curve.in_domain,
                 "warnings": curve.warnings,
                 "deviations": {},  # they depend on where the laboratory measures
-                "inputs": conditions,
+                "inputs": inputs,
                 "axis": curve.axis.tolist(),
                 "outputs": outputs,
             }
@@ -129,12 +137,12 @@ def _common(origin: Origin, served: Served, level: float) -> dict[str, Any]:
 
 
 def _inputs(surrogate: Surrogate, batch: Batch, row: int) -> dict[str, Any]:
-    """As a row that the model would take again; a spectrum is on the model's own wavelengths."""
+    """As a row that the model would take again; a spectrum is its scans' mean, on the model's wavelengths."""
     pairs = zip(surrogate.inputs.variables, batch.settings[row].tolist(), strict=True)
     inputs: dict[str, Any] = {variable.name: variable.decoded(setting) for variable, setting in pairs}
     if surrogate.spectrum is not None and batch.spectra is not None:
-        wavelengths = surrogate.spectrum.wavelengths
-        inputs["spectrum"] = {"wavelengths": wavelengths.tolist(), "values": batch.spectra[row].tolist()}
+        wavelengths = surrogate.spectrum.wavelengths.tolist()
+        inputs["spectrum"] = {"wavelengths": wavelengths, "values": batch.spectra[row, : len(wavelengths)].tolist()}
     return inputs
 
 

@@ -3,17 +3,20 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import cache
 from queue import SimpleQueue
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
 from fitwright.db import plant, schema
-from fitwright.errors import NotFoundError, UnavailableError
+from fitwright.errors import InputError, NotFoundError, UnavailableError
 from fitwright.services.context import Context
+from fitwright.services.registry import Served
+
+R = TypeVar("R")
 
 COUNTS = ("answered", "outside", "refused")
 _FLUSH_S = 0.5
@@ -123,3 +126,14 @@ def keep_now(context: Context, entry: Entry) -> None:
         ledger.store(entry.traces).result()
     ledger.count(entry)
     ledger.flush()
+
+
+def predict_now(context: Context, served: Served, work: Callable[[], tuple[R, Entry]]) -> R:
+    """As `Hub.predict`, for a side process."""
+    try:
+        reply, entry = work()
+    except InputError:
+        keep_now(context, Entry(served.ref.id, refused=1))
+        raise
+    keep_now(context, entry)
+    return reply

@@ -1,11 +1,16 @@
 """Predictions for rows and for curves: the requests, and replies built as plain data for speed."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field
 
-from fitwright.services.registry import VersionRef
+from fitwright.errors import InputError
+from fitwright.services.entries import Origin, Reference, entry_of
+from fitwright.services.ledger import Entry
+from fitwright.services.registry import Served, VersionRef
 from fitwright.services.views import Request, VersionNumber, View
+from fitwright_models.batch import Batch
 from fitwright_models.curves.prediction import Curve
 from fitwright_models.findings import Severity, affected, raise_if_refused, sentences
 from fitwright_models.intervals import DEFAULT_LEVEL
@@ -25,9 +30,16 @@ class PredictionOptions(Request):
 class PredictRequest(PredictionOptions):
     rows: list[dict[str, Any]] = Field(min_length=1, max_length=MAX_ROWS, description="Inputs by name.")
     version: VersionNumber | None = Field(None, description="By default, the one in production.")
+    references: list[Reference | None] | None = Field(
+        None, max_length=MAX_ROWS, description="One per row. A row that has one is stored before the reply leaves."
+    )
 
 
-class CurveRequest(PredictionOptions):
+class SingleOptions(PredictionOptions):
+    reference: Reference | None = None
+
+
+class CurveRequest(SingleOptions):
     conditions: dict[str, Any]
     axis: Axis | None = Field(None, description="Where to give the curve; by default, over its measured length.")
     version: VersionNumber | None = Field(None, description="By default, the one in production.")
@@ -88,6 +100,24 @@ def checked_prediction(
     prediction = surrogate.predict(surrogate.read(rows), options.level)
     raise_if_refused(prediction.findings, len(rows), options.extrapolate, name_rows)
     return prediction
+
+
+def entered_prediction(
+    origin: Origin,
+    served: Served,
+    surrogate: Surrogate,
+    batch: Batch,
+    options: PredictionOptions,
+    references: Sequence[str | None] | None,
+    name_rows: bool = True,
+) -> tuple[Prediction, Entry]:
+    """All rows or none. `surrogate` is that of `served`, perhaps under an application's names."""
+    count = len(batch.settings)
+    if references is not None and len(references) != count:
+        raise InputError(f"There are {len(references)} references for {count} rows. Give one per row, or null.")
+    prediction = surrogate.predict(batch, options.level)
+    raise_if_refused(prediction.findings, count, options.extrapolate, name_rows)
+    return prediction, entry_of(origin, served, batch, prediction, options.level, options.extrapolate, references)
 
 
 def row_replies(surrogate: Surrogate, prediction: Prediction) -> list[dict[str, Any]]:
