@@ -7,10 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from fitwright_models.arrays import Bools, Floats
-from fitwright_models.families.forest import cut_choices
+from fitwright_models.arrays import Bools
 from fitwright_models.families.tree import Remainder, TreeMethod, TreesFit
-from fitwright_models.numerics.trees import Grower
 from fitwright_models.training.samples import Samples
 from fitwright_models.training.tuning import inner_folds
 
@@ -33,28 +31,24 @@ class Boosting(TreeMethod):
     def fit_one(self, samples: Samples, seed: int) -> TreesFit:
         if self.trees is None or self.linear_trend is None:
             return self._tuned(samples, seed).fit_one(samples, seed)
-        grower, remainder = Grower(samples.x, seed), Remainder.of(samples, self.linear_trend)
-        grown = list(islice(self._stages(grower, remainder.values, cut_choices(samples)), self.trees))
-        return remainder.explained_by(grower, grown, self.learning_rate, self)
+        remainder = Remainder(samples, self.linear_trend, seed)
+        return remainder.explained_by(list(islice(self._stages(remainder), self.trees)), self.learning_rate, self)
 
-    def _stages(self, grower: Grower, values: Floats, choices: int) -> Iterator[Any]:
+    def _stages(self, remainder: Remainder) -> Iterator[Any]:
+        grower, values = remainder.grower, remainder.values
         count = min(max(1, round(_SHARE_PER_TREE * len(values))), _MOST_ROWS_PER_TREE)
-        settings: dict[str, Any] = {
-            "max_depth": self.max_depth,
-            "min_samples_leaf": 2 + count // 2_000,
-            "max_features": choices,
-        }
         while True:
-            tree = grower.grow(values, grower.random.permutation(len(values))[:count], **settings)
+            rows = grower.random.permutation(len(values))[:count]
+            tree = grower.grow(values, rows, max_depth=self.max_depth, min_samples_leaf=2 + count // 2_000)
             values = values - self.learning_rate * tree.predict(grower.rows)[:, 0]
             yield tree
 
     def _squared_errors(self, samples: Samples, tested: Bools, linear_trend: bool, seed: int) -> Iterator[float]:
         """Summed over the tested rows, after each further tree."""
-        kept, x = samples.subset(~tested), samples.x[tested]
-        grower, remainder = Grower(kept.x, seed), Remainder.of(kept, linear_trend)
-        rows, errors = grower.prepared(x), (samples.y[tested] - remainder.base.predict(x))[:, 0]
-        for tree in self._stages(grower, remainder.values, cut_choices(samples)):
+        remainder, x = Remainder(samples.subset(~tested), linear_trend, seed), samples.x[tested]
+        rows = remainder.grower.prepared(remainder.features(x))
+        errors = (samples.y[tested] - remainder.base.predict(x))[:, 0]
+        for tree in self._stages(remainder):
             errors -= self.learning_rate * remainder.unit * tree.predict(rows)[:, 0]
             yield float(errors @ errors)
 

@@ -2,20 +2,18 @@
 
 from functools import partial
 from itertools import product
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from fitwright_models.errors import InputError
 from fitwright_models.families.tree import TUNING_ROWS, Remainder, TreeMethod, TreesFit
-from fitwright_models.numerics.trees import Grower
 from fitwright_models.training.samples import Samples
 from fitwright_models.training.tuning import at_most, inner_folds, relative_error
 
 MAX_LEAVES = 5_000_000
 _ROWS_PER_LEAF_STEP = 2_000  # a tuned tree has about this many leaves at most
 _TUNING_TREES = 10
-_MOST_FEATURES_PER_CUT = 30
 
 
 class Forest(TreeMethod):
@@ -38,14 +36,11 @@ class Forest(TreeMethod):
     def fit_one(self, samples: Samples, seed: int) -> TreesFit:
         if self.min_leaf is None or self.linear_trend is None:
             return self._tuned(samples, seed).fit_one(samples, seed)
-        grower, remainder = Grower(samples.x, seed), Remainder.of(samples, self.linear_trend)
-        settings: dict[str, Any] = {
-            "min_samples_leaf": self.min_leaf,
-            "max_depth": self.max_depth,
-            "max_features": cut_choices(samples),
-        }
-        grown = [grower.grow(remainder.values, **settings) for _ in range(self.trees)]
-        return remainder.explained_by(grower, grown, 1 / self.trees, self)
+        remainder = Remainder(samples, self.linear_trend, seed)
+        grow = partial(
+            remainder.grower.grow, remainder.values, min_samples_leaf=self.min_leaf, max_depth=self.max_depth
+        )
+        return remainder.explained_by([grow() for _ in range(self.trees)], 1 / self.trees, self)
 
     def _tuned(self, samples: Samples, seed: int) -> "Forest":
         part = at_most(samples, TUNING_ROWS, seed)
@@ -63,8 +58,3 @@ class Forest(TreeMethod):
 
 def least_leaf(samples: Samples) -> int:
     return 1 + len(samples) // _ROWS_PER_LEAF_STEP
-
-
-def cut_choices(samples: Samples) -> int:
-    """How many features compete for each cut."""
-    return min(samples.x.shape[1], _MOST_FEATURES_PER_CUT)

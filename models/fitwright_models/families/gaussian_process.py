@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -10,12 +10,12 @@ from pydantic import Field
 
 from fitwright_models.arrays import Floats, first_rows, label_rows
 from fitwright_models.errors import InputError
-from fitwright_models.families.base import Estimate, Fit, Method
+from fitwright_models.families.base import Estimate, Fit
+from fitwright_models.families.by_output import ByOutput
 from fitwright_models.numerics.gp_covariance import Covariance, Kernel
 from fitwright_models.numerics.gp_likelihood import MOST_LENGTH_SCALES, Likelihood
 from fitwright_models.numerics.gp_posterior import Posterior, Processes
 from fitwright_models.numerics.scaling import Scaling
-from fitwright_models.training.plan import Plan
 from fitwright_models.training.samples import Samples
 from fitwright_models.training.splits import grouped_folds
 
@@ -71,13 +71,13 @@ class GaussianProcessFit(Fit, tag="gaussian_process"):
         ]
 
 
-class GaussianProcess(Method):
+class GaussianProcess(ByOutput):
     """Smooth interpolation that learns how far each input's influence reaches, and how noisy the output is."""
 
     family: Literal["gaussian_process"] = "gaussian_process"
     kernel: Kernel = Field("matern52", description="From smoothest to roughest: rbf, matern52, matern32.")
-    detail_kernel: Kernel | None = Field(
-        None, description="A second component with length scales of its own, for local departures from the first."
+    detail_kernels: tuple[Kernel, ...] = Field(
+        (), max_length=3, description="Further components with length scales of their own, for local departures."
     )
     directions: int = Field(
         0, ge=0, le=8, description="Combinations of inputs to learn, for precise data that varies along a few of them."
@@ -96,12 +96,10 @@ class GaussianProcess(Method):
         if self.directions and samples.x.shape[1] > MOST_LENGTH_SCALES:
             raise InputError(f"directions suits up to {MOST_LENGTH_SCALES} inputs. Leave it out.")
 
-    def plan(self, samples: Samples, seed: int) -> Plan[Fit]:
-        outputs = range(samples.y.shape[1])
-        fits = yield [partial(self._fit, samples.for_outputs([output]), seed) for output in outputs]
+    def joined(self, fits: list[GaussianProcessFit]) -> Fit:
         return GaussianProcessFit.side_by_side(fits)
 
-    def _fit(self, samples: Samples, seed: int) -> GaussianProcessFit:
+    def fit_one(self, samples: Samples, seed: int) -> GaussianProcessFit:
         covariance, loss = self.learn(samples, seed, TUNING_ROWS, evaluations=150, tolerance=1e-7)
         fit = self.conditioned(covariance, samples, seed, point_count(len(samples)))
         details = {"log_marginal_likelihood": -loss} if len(samples) <= TUNING_ROWS and not self.regularised else {}
@@ -115,7 +113,7 @@ class GaussianProcess(Method):
         chosen = np.random.default_rng(seed).permutation(len(y))[:rows]
         if self.regularised:  # a copied row would pass for proof that there is no noise
             chosen = chosen[first_rows(label_rows(samples.x[chosen], y[chosen]))]
-        kernels = (self.kernel, self.detail_kernel) if self.detail_kernel else (self.kernel,)
+        kernels = (self.kernel, *self.detail_kernels)
         whole, scout = (
             Likelihood(z[part], y[part], kernels, self.directions, self.regularised)
             for part in (chosen, chosen[:_SCOUTING_ROWS])
@@ -140,7 +138,7 @@ class GaussianProcess(Method):
             outputs=outputs,
             points=z[:points].copy(),
             posteriors=(Posterior.of(covariance, z, y, points, folds),),
-            details=({"method": self.model_dump()},),
+            details=({"method": self.model_dump(mode="json")},),
         )
 
 

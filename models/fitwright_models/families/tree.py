@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
+import numpy as np
 from pydantic import Field
 
 from fitwright_models.arrays import Floats
 from fitwright_models.families.base import Fit, Method
+from fitwright_models.families.by_output import ByOutput
 from fitwright_models.families.idmd import Idmd, LinearFit
 from fitwright_models.numerics.trees import Grower, Trees
-from fitwright_models.training.plan import Plan
 from fitwright_models.training.samples import Samples
 from fitwright_models.training.tuning import at_most, inner_folds, relative_error, tuning_record
 
@@ -19,53 +20,53 @@ _MOST_LEAVES = 20_000
 
 
 class TreesFit(Fit, tag="trees_fit"):
+    """The trees see the inputs and then the base's predictions, so that they can cut across the trend."""
+
     base: LinearFit
     trees: Trees
     details: tuple[dict[str, Any], ...]
 
     @classmethod
     def side_by_side(cls, fits: Sequence["TreesFit"]) -> "TreesFit":
+        inputs, parts, before = len(fits[0].base.coefficients), [], 0
+        for fit in fits:
+            parts.append(fit.trees.with_fields(features=fit.trees.features + before * (fit.trees.features >= inputs)))
+            before += len(fit.details)
         return cls(
             base=LinearFit.side_by_side([fit.base for fit in fits]),
-            trees=Trees.joined([fit.trees for fit in fits]),
+            trees=Trees.joined(parts),
             details=tuple(details for fit in fits for details in fit.details),
         )
 
     def predict(self, x: Floats) -> Floats:
-        return self.base.predict(x) + self.trees.sums(x)
+        base = self.base.predict(x)
+        return base + self.trees.sums(np.concatenate([x, base], axis=1))
 
     def describe(self, samples: Samples) -> list[dict[str, Any]]:
         return list(self.details)
 
 
-class Remainder(NamedTuple):
+class Remainder:
     """What the mean, or a linear trend, leaves of one output for the trees to explain."""
 
-    base: LinearFit
-    values: Floats  # (n,) in units of `unit`: scikit-learn's trees take tiny differences for none
-    unit: float
+    def __init__(self, samples: Samples, linear_trend: bool, seed: int, random_cuts: bool = True) -> None:
+        self.base = Idmd(ridge=1.0).fit(samples, seed) if linear_trend else LinearFit.constant(samples)
+        self._linear_trend = linear_trend
+        self.grower = Grower(self.features(samples.x), seed, random_cuts)
+        values = (samples.y - self.base.predict(samples.x))[:, 0]
+        self.unit = float(values.std()) or 1.0
+        self.values = values / self.unit  # scikit-learn's trees take tiny differences for none
 
-    @classmethod
-    def of(cls, samples: Samples, linear_trend: bool) -> "Remainder":
-        base = Idmd(ridge=1.0).fit(samples, 0) if linear_trend else LinearFit.constant(samples)
-        values = (samples.y - base.predict(samples.x))[:, 0]
-        unit = float(values.std()) or 1.0
-        return cls(base, values / unit, unit)
+    def features(self, x: Floats) -> Floats:
+        return np.hstack([x, self.base.predict(x)]) if self._linear_trend else x
 
-    def explained_by(self, grower: Grower, grown: Sequence[Any], weight: float, method: Method) -> TreesFit:
-        trees = grower.flattened(grown, weight * self.unit)
+    def explained_by(self, grown: Sequence[Any], weight: float, method: Method) -> TreesFit:
+        trees = self.grower.flattened(grown, weight * self.unit)
         return TreesFit(base=self.base, trees=trees, details=({"method": method.model_dump()},))
 
 
-class TreeMethod(Method):
-    """Tunes and fits each output in a task of its own."""
-
-    def fit_one(self, samples: Samples, seed: int) -> TreesFit:
-        raise NotImplementedError
-
-    def plan(self, samples: Samples, seed: int) -> Plan[Fit]:
-        outputs = range(samples.y.shape[1])
-        fits = yield [partial(self.fit_one, samples.for_outputs([output]), seed) for output in outputs]
+class TreeMethod(ByOutput):
+    def joined(self, fits: list[TreesFit]) -> Fit:
         return TreesFit.side_by_side(fits)
 
 
@@ -78,11 +79,9 @@ class Tree(TreeMethod):
 
     def fit_one(self, samples: Samples, seed: int) -> TreesFit:
         if self.min_leaf is not None:
-            grower, remainder = Grower(samples.x, seed), Remainder.of(samples, linear_trend=False)
-            settings: dict[str, Any] = {"min_samples_leaf": self.min_leaf, "max_depth": self.max_depth}
-            return remainder.explained_by(
-                grower, [grower.grow(remainder.values, random_cuts=False, **settings)], 1, self
-            )
+            remainder = Remainder(samples, linear_trend=False, seed=seed, random_cuts=False)
+            tree = remainder.grower.grow(remainder.values, min_samples_leaf=self.min_leaf, max_depth=self.max_depth)
+            return remainder.explained_by([tree], 1.0, self)
         part = at_most(samples, TUNING_ROWS, seed)
         folds, least = inner_folds(part, seed), 1 + len(samples) // _MOST_LEAVES
         sizes = [least * size for size in (64, 32, 16, 8, 5, 3, 2, 1) if size == 1 or least * size < len(part)]

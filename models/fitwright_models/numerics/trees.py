@@ -10,6 +10,7 @@ from fitwright_models.numerics.scaling import Scaling
 from fitwright_models.stored import Stored
 
 _CACHE_VALUES = 2**14
+_MOST_FEATURES_PER_CUT = 30
 
 
 class Trees(Stored, tag="trees"):
@@ -55,21 +56,24 @@ class Trees(Stored, tag="trees"):
 class Grower:
     """Grows trees on the rows of x (n, features), without the checks that scikit-learn repeats for every tree."""
 
-    def __init__(self, x: Floats, seed: int) -> None:
+    def __init__(self, x: Floats, seed: int, random_cuts: bool = True) -> None:
         self._scaling = Scaling.standard(x)  # scikit-learn's single precision would blur a small range far from zero
         self.rows = self.prepared(x)
+        self._choices = min(x.shape[1], _MOST_FEATURES_PER_CUT) if random_cuts else None
+        self._random_cuts = random_cuts
         self.random = np.random.RandomState(seed)
 
     def prepared(self, x: Floats) -> Floats:
         return np.ascontiguousarray(self._scaling.apply(x).clip(-1e30, 1e30), dtype=np.float32)
 
-    def grow(self, y: Floats, rows: Ints | slice = slice(None), random_cuts: bool = True, **settings: Any) -> Any:
+    def grow(self, y: Floats, rows: Ints | slice = slice(None), **settings: Any) -> Any:
         """For y (n,) of about unit size. The tree's `predict` takes prepared rows and returns (m, 1)."""
         import sklearn.tree
 
-        kind = sklearn.tree.ExtraTreeRegressor if random_cuts else sklearn.tree.DecisionTreeRegressor
+        kind = sklearn.tree.ExtraTreeRegressor if self._random_cuts else sklearn.tree.DecisionTreeRegressor
         with sklearn.config_context(skip_parameter_validation=True):
-            return kind(random_state=self.random, **settings).fit(self.rows[rows], y[rows], check_input=False).tree_
+            tree = kind(random_state=self.random, max_features=self._choices, **settings)
+            return tree.fit(self.rows[rows], y[rows], check_input=False).tree_
 
     def flattened(self, grown: Sequence[Any], factor: float) -> Trees:
         """One output: the sum of the trees, times `factor`."""

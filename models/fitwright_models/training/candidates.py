@@ -13,6 +13,7 @@ from fitwright_models.families.forest import Forest, least_leaf
 from fitwright_models.families.gaussian_process import TUNING_ROWS, GaussianProcess, point_count
 from fitwright_models.families.idmd import Idmd, LinearFit
 from fitwright_models.families.response_surface import ResponseSurface
+from fitwright_models.numerics.gp_covariance import Kernel
 from fitwright_models.training.plan import run
 from fitwright_models.training.samples import Samples
 from fitwright_models.training.tuning import Learner, fold_predictions
@@ -64,6 +65,10 @@ class Trial(NamedTuple):
     out_of_fold: Floats  # (n,) NaN where not scored
     seconds: float
 
+    @property
+    def is_formula(self) -> bool:
+        return self.method["family"] in ("mean", "idmd", "response_surface")
+
 
 def candidates(samples: Samples) -> list[Method | None]:
     """From the simplest on. None stands for the mean."""
@@ -77,6 +82,7 @@ def candidates(samples: Samples) -> list[Method | None]:
     methods.append(GaussianProcess(regularised=True, starts=1))
     if rows >= _FEWEST_ROWS_FOR_TREES:
         large = rows > 3_000
+        details: tuple[Kernel, ...] = ("matern32",) if rows <= _RELEARNT_ROWS else ("matern52", "matern32")
         forest = {"trees": 50, "min_leaf": least_leaf(samples), "max_depth": 14}
         methods += [
             Elm(activation="tanh", units=min(20 + rows // 4, 300, 30_000_000 // rows), width=1.5, networks=1),
@@ -88,7 +94,7 @@ def candidates(samples: Samples) -> list[Method | None]:
                 max_depth=8 if large else 6,
                 linear_trend=True,
             ),
-            GaussianProcess(kernel="rbf", detail_kernel="matern32", regularised=True, starts=1),
+            GaussianProcess(kernel="rbf", detail_kernels=details, regularised=True, starts=1),
         ]
     return methods
 
@@ -115,7 +121,7 @@ def try_candidate(method: Method | None, samples: Samples, folds: list[Bools], b
 def _try_process(
     method: GaussianProcess, samples: Samples, folds: list[Bools], budget: Budget, seed: int
 ) -> tuple[Fit, Floats]:
-    evaluations = (120 if budget.relearns else 60) if method.directions else 40
+    evaluations = (120 if budget.relearns else 60) if method.directions else max(40, 25 * len(method.detail_kernels))
     shared, _ = method.learn(samples, seed, budget.covariance_rows, evaluations)
 
     def learn(part: Samples) -> Fit:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from fitwright_models.arrays import Floats, Ints
+from fitwright_models.arrays import Floats
 from fitwright_models.families.base import Method
 from fitwright_models.training.candidates import Budget, Trial, candidates, for_precise_data, try_candidate
 from fitwright_models.training.metrics import rmse
@@ -16,9 +16,9 @@ from fitwright_models.training.transforms import Transforms, steepness
 from fitwright_models.training.tuning import inner_folds
 
 _PRECISE = 0.2  # an error under this share of the output's standard deviation
-_RESAMPLES = 24
-_LEAST_WEIGHT = 0.08
-_TIE = 0.01  # of the blend's RMSE; with few groups, more
+_SHRINKAGE = 30.0
+_LEAST_WEIGHT = 0.06
+_TIE = 0.002  # of the blend's RMSE
 
 
 class Selection(NamedTuple):
@@ -50,9 +50,11 @@ def select(samples: Samples, transforms: Transforms, budget: Budget, seed: int) 
         # Dividing by the transform's slope turns its residuals into errors on the output's own scale.
         middle = (measured + transforms.restored(np.median(predicted, axis=1)[:, None])[:, 0]) / 2
         slopes = steepness(np.maximum(middle, measured / 2), transforms.powers[0])
-        blend = blend_weights((predicted - transformed.y[scored]) / slopes[:, None], samples.groups[scored], seed)
-        tie = min(*errors, error(predicted @ blend)) * (1 + _TIE + 0.2 / samples.group_count) + 1e-9 * samples.y.std()
-        weights = next((alone for alone, own in zip(np.eye(len(trials)), errors, strict=True) if own <= tie), blend)
+        weights = blend_weights((predicted - transformed.y[scored]) / slopes[:, None], samples.group_count)
+        tie = min(*errors, error(predicted @ weights)) * (1 + _TIE) + 1e-6 * samples.y.std()
+        tied = [place for place, trial in enumerate(trials) if trial.is_formula and errors[place] <= tie]
+        if tied:
+            weights = np.eye(len(trials))[tied[0]]
     entries = [
         {
             "family": trial.method["family"],
@@ -66,21 +68,15 @@ def select(samples: Samples, transforms: Transforms, budget: Budget, seed: int) 
     return Selection(trials, weights, [entries[place] for place in np.argsort(errors, kind="stable")])
 
 
-def blend_weights(residuals: Floats, groups: Ints, seed: int) -> Floats:
+def blend_weights(residuals: Floats, groups: int) -> Floats:
     """Non-negative weights that sum to 1, for candidates with these residuals (n, candidates).
 
-    The least-squares weights jump between similar candidates, so they are averaged over reweightings of the groups.
+    The fewer the groups, the more of a candidate's lead is luck, and the more the weights are drawn together.
     """
-    generator, members = np.random.default_rng(seed), np.unique(groups, return_inverse=True)[1]
-    residuals = residuals / (np.sqrt(np.square(residuals).sum(axis=0).min()) or 1.0)
     count = residuals.shape[1]
-    weights = np.zeros(count)
-    for _ in range(_RESAMPLES):
-        emphasis = np.sqrt(generator.exponential(size=members.max() + 1))[members, None]
-        triangle = np.linalg.qr(residuals * emphasis, mode="r")
-        # With residuals in place of predictions the loss is homogeneous, so rescaling meets the constraint exactly.
-        target = np.append(np.zeros(len(triangle)), 1.0)
-        found = scipy.optimize.nnls(np.vstack([triangle, np.ones(count)]), target, maxiter=50 * count)[0]
-        weights += found / found.sum()
-    weights[weights < min(_LEAST_WEIGHT * _RESAMPLES, weights.max())] = 0.0
+    residuals = residuals / (np.sqrt(np.square(residuals).sum(axis=0).min()) or 1.0)
+    # With residuals in place of predictions the loss is homogeneous, so rescaling meets the constraint exactly.
+    system = np.vstack([residuals, np.sqrt(_SHRINKAGE / groups) * np.eye(count), np.ones(count)])
+    weights = scipy.optimize.nnls(system, np.append(np.zeros(len(system) - 1), 1.0), maxiter=50 * count)[0]
+    weights[weights < min(_LEAST_WEIGHT * weights.sum(), weights.max())] = 0.0
     return weights / weights.sum()

@@ -14,7 +14,8 @@ from fitwright_models.training.tuning import at_most
 
 OUTPUT_SCALES = {1.0: "as measured", 0.5: "square root", 0.0: "logarithm"}
 _JUDGE = GaussianProcess(regularised=True, starts=1)
-_EVIDENCE = 2.0  # the log-likelihood by which a choice must beat the one before it
+_EVIDENCE = 2.0  # the log-likelihood by which a choice must beat the first
+_LEAST_GAIN = 0.05  # and for inputs, the share by which it must lower the errors
 _WIDE = 8.0  # the ratio of an input's largest value to its smallest
 _FLOOR = 0.25  # of the smallest value: below it, a logarithm stops falling
 
@@ -96,8 +97,8 @@ def _loss(samples: Samples, logged: Bools, power: float, seed: int) -> float:
     return loss - float(np.log(steepness(samples.y, power) / (transformed.y.std() or 1.0)).sum())
 
 
-def _first_best(losses: list[float]) -> int:
-    return int(np.argmin(np.add(losses, _EVIDENCE * (np.arange(len(losses)) > 0))))
+def _first_best(losses: list[float], evidence: float = _EVIDENCE) -> int:
+    return int(np.argmin(np.add(losses, evidence * (np.arange(len(losses)) > 0))))
 
 
 def choose_transforms(samples: Samples, rows: int, seed: int) -> Plan[Transforms]:
@@ -108,7 +109,8 @@ def choose_transforms(samples: Samples, rows: int, seed: int) -> Plan[Transforms
     found = yield [
         partial(_judge_output, part.for_outputs([output]), choices, tried, seed) for output, tried in enumerate(powers)
     ]
-    logged = choices[_first_best(np.sum([losses for _, losses in found], axis=0).tolist())]
+    totals = np.sum([losses for _, losses in found], axis=0).tolist()
+    logged = choices[_first_best(totals, _EVIDENCE + _LEAST_GAIN * part.y.size)]
     return Transforms.of(samples.x, logged, np.array([power for power, _ in found]))
 
 
