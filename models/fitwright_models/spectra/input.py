@@ -17,7 +17,7 @@ from fitwright_models.spectra.limits import FAR, Limits
 from fitwright_models.spectra.options import Basis
 from fitwright_models.spectra.scans import flaw, numbers, sample_features, scans_sent, unusable
 from fitwright_models.stored import Stored
-from fitwright_models.table import Table, fold_name
+from fitwright_models.table import Column, Table, fold_name
 from fitwright_models.variables import Inputs
 
 
@@ -74,13 +74,17 @@ class SpectrumInput(Stored, tag="spectrum_input"):
         received = _Received(np.array(scans).reshape(-1, len(self.wavelengths)), np.array(counts, int), faults, notes)
         return self._completed(read_rows(inputs, others), received)
 
-    def read_table(self, inputs: Inputs, table: Table, samples: list[Ints] | None = None) -> Batch:
-        """One row per scan; or, given the table's rows that make up each sample, one per sample."""
+    def read_table(
+        self, inputs: Inputs, table: Table, samples: list[Ints] | None = None, scalars: list[Column] | None = None
+    ) -> Batch:
+        """One row per scan; or, given the table's rows that make up each sample, one per sample.
+
+        `scalars` are the columns of the other inputs, by default those with their names.
+        """
         order = np.arange(len(table)) if samples is None else np.concatenate(samples)
         counts = np.ones(len(table), dtype=int) if samples is None else np.array(list(map(len, samples)))
-        scalars = [table[name if table.index.get(name) is not None else variable.label]
-                   for name, variable in zip(inputs.names, inputs.variables, strict=True)]  # fmt: skip
-        wavelengths, channels = axis.channels_among([column for column in table.columns if column not in scalars])
+        scalars = scalars or [table[name] for name in inputs.names]
+        wavelengths, channels = axis.channels_among([column for column in table.columns if column.name not in inputs.names])
         if not channels:
             raise InputError(f"The file has no spectrum. The model needs wavelengths {axis.span(self.wavelengths)}.")
         alignment = axis.align(wavelengths, self.wavelengths)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fitwright_models.arrays import Bools
+from fitwright_models.arrays import Bools, Floats
 from fitwright_models.families.lm_network import LmNetwork
 from fitwright_models.families.lssvm import Lssvm
 from fitwright_models.families.pls import Pls
@@ -17,6 +17,9 @@ from fitwright_models.training.evidence import Evidence
 from fitwright_models.training.metrics import Metrics, score
 from fitwright_models.training.plan import run
 from fitwright_models.training.problem import Problem
+from fitwright_models.training.samples import Layout, Samples
+from fitwright_models.variables import Inputs
+from fitwright_models.spectra.preprocessing import Preprocessor
 
 _OUTLYING_ERROR = 3.5  # robust standard deviations
 _MOST_OUTLIERS = 100
@@ -41,6 +44,15 @@ def spectrum_report(
         "outliers": _outliers(problem, spectrum, spectrum.limits, evidence, output),
         "holdout_without_repeats": _without_repeats(evidence, output, trained, held_out),
     }
+
+
+def preprocessed_spectra(spectrum: SpectrumInput, evidence: Evidence, entry: dict[str, Any]) -> tuple[Floats, Floats]:
+    """For plots: the wavelengths and every sample's spectrum as `by_wavelength` in an output's report saw them."""
+    layout = Layout(Inputs(variables=()), np.empty((0, 0)), spectrum=spectrum)
+    samples = Samples(evidence.spectra, evidence.measured, evidence.groups, evidence.rows, layout)
+    steps = Preprocessing.model_validate(entry["by_wavelength"]["steps"])
+    preprocessor = Preprocessor.of(steps, samples.subset(~evidence.held_out))
+    return preprocessor.wavelengths, preprocessor.apply(samples.x)
 
 
 def _figures(training: Metrics, rmsecv: float, holdout: Metrics | None) -> Metrics:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitwright_models.arrays import Bools, Floats, Ints, first_rows, label_rows
+from fitwright_models.arrays import Bools, Floats, Ints, first_rows, label_rows, rows_by_label
 from fitwright_models.errors import InputError, listed
 from fitwright_models.spectra import axis
 from fitwright_models.spectra.input import SpectrumInput
@@ -83,6 +83,12 @@ def gather_samples(table: Table, rows: Ints, settings: TrainingSettings, notes: 
         sample_features(scans[order], counts, replicates is not None),
         origins[leading],
     )
+
+
+def rows_by_sample(table: Table, inputs: list[Column]) -> list[Ints]:
+    """For scans sent to a trained model: replicates share their `sample` and their other inputs."""
+    column = _sample_column(table, SpectrumOptions())
+    return rows_by_label(np.arange(len(table)) if column is None else _labels([column, *inputs]))
 
 
 def _scans(columns: list[Column], options: SpectrumOptions, notes: list[str]) -> tuple[Floats, Floats]:

@@ -136,6 +136,7 @@ def _by_wavelength(steps: Preprocessing, method: Pls, samples: Samples, seed: in
     return {
         "family": "pls",
         "preprocessing": steps.label,
+        "steps": steps.model_dump(exclude_none=True),
         "components": fit.components[0],
         "tuning": fit.tunings[0],
         "wavelengths": preprocessor.wavelengths,
