@@ -47,7 +47,9 @@ def corrected(trained: Trained, batch: Batch, measured: Floats, terms: Terms | N
     spectrum = surrogate.spectrum
     assert spectrum is not None and spectrum.limits is not None and batch.spectra is not None
     if len(measured) > MAX_SAMPLES:
-        raise InputError(f"A correction takes up to {MAX_SAMPLES:,} samples. With {len(measured):,}, train a new model.")
+        raise InputError(
+            f"A correction takes up to {MAX_SAMPLES:,} samples. With {len(measured):,}, train a new model."
+        )
     raise_if_refused(surrogate.predict(batch).findings, len(measured), extrapolate=True)
     estimate = surrogate.fit.estimate(np.hstack([surrogate.inputs.features(batch.settings), batch.spectra]))
     spectra = batch.spectra[:, : len(spectrum.wavelengths)]

@@ -84,7 +84,9 @@ class SpectrumInput(Stored, tag="spectrum_input"):
         order = np.arange(len(table)) if samples is None else np.concatenate(samples)
         counts = np.ones(len(table), dtype=int) if samples is None else np.array(list(map(len, samples)))
         scalars = scalars or [table[name] for name in inputs.names]
-        wavelengths, channels = axis.channels_among([column for column in table.columns if column.name not in inputs.names])
+        wavelengths, channels = axis.channels_among(
+            [column for column in table.columns if column.name not in inputs.names]
+        )
         if not channels:
             raise InputError(f"The file has no spectrum. The model needs wavelengths {axis.span(self.wavelengths)}.")
         alignment = axis.align(wavelengths, self.wavelengths)

@@ -12,6 +12,7 @@ from fitwright_models.spectra.candidates import fit_with
 from fitwright_models.spectra.input import SpectrumInput
 from fitwright_models.spectra.limits import Limits, left_out_distances
 from fitwright_models.spectra.options import Preprocessing
+from fitwright_models.spectra.preprocessing import Preprocessor
 from fitwright_models.surrogate import Surrogate
 from fitwright_models.training.evidence import Evidence
 from fitwright_models.training.metrics import Metrics, score
@@ -19,7 +20,6 @@ from fitwright_models.training.plan import run
 from fitwright_models.training.problem import Problem
 from fitwright_models.training.samples import Layout, Samples
 from fitwright_models.variables import Inputs
-from fitwright_models.spectra.preprocessing import Preprocessor
 
 _OUTLYING_ERROR = 3.5  # robust standard deviations
 _MOST_OUTLIERS = 100
