@@ -57,6 +57,15 @@ def test_a_plant_system_checks_a_batch(api, model):
     assert slow["outputs"]["torque"]["characteristics"]["t90"]["within"] is False
 
 
+def test_the_optimiser_finds_the_temperature_for_a_cure_time(api, model):
+    goals = {"t90": {"kind": "target", "low": 3.5, "target": 4, "high": 4.5}, "ts2": {"kind": "range", "low": 1}}
+    best = ok(api.post(f"{model}/optimize", json={"goals": goals}))["solutions"][0]
+    curve = ok(api.post(f"{model}/curve", json={"conditions": best["inputs"]}))
+    found = curve["outputs"]["torque"]["characteristics"]
+    assert found["t90"]["value"] == pytest.approx(4, rel=0.005)
+    assert found["ts2"]["value"] > 1
+
+
 def test_what_cannot_be_answered_is_refused_with_its_cause(api, dataset, model):
     batch = new_batch(165, 165)
     in_seconds = batch | {"axis": [60 * minutes for minutes in batch["axis"]]}

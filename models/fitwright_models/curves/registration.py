@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from fitwright_models.arrays import Floats, Ints, first_rows, label_rows
+from fitwright_models.curves.gaps import bridged, gaps_of, in_gaps
 from fitwright_models.curves.kriging import Kernel, Kriging
 from fitwright_models.curves.support import continued, longest_first
 from fitwright_models.curves.traces import FEWEST_POINTS, Trace
@@ -40,6 +41,16 @@ class CurveSet:
         """The smooth curves, at enough points for straight lines between them to do."""
         return [_outline(trace, self.logarithmic_axis) for trace in self.traces]
 
+    @cached_property
+    def origin(self) -> float:
+        return min(0.0, *(trace.axis[0] for trace in self.traces))
+
+    @cached_property
+    def gaps(self) -> dict[int, Floats]:
+        """For the curves that have any."""
+        found = (gaps_of(trace.axis, self.origin, self.logarithmic_axis) for trace in self.traces)
+        return {curve: gaps for curve, gaps in enumerate(found) if len(gaps)}
+
     def averaged(self, values: Floats) -> Floats:
         """(curves, v) to (conditions, v)."""
         sums = np.zeros((len(self.points), values.shape[1]))
@@ -67,32 +78,37 @@ class Registration:
 
 def register(curves: CurveSet, alignment: Alignment) -> Registration | None:
     """None if too few of the curves have what `alignment` goes by."""
-    origin = min(0.0, *(trace.axis[0] for trace in curves.outlines))
-    landmarks = _landmarks(curves, alignment, origin)
+    landmarks = _landmarks(curves, alignment)
     if landmarks is None:
         return None
-    warp = Warp(origin=origin, reference=np.exp(landmarks.mean(axis=0)), logarithmic=curves.logarithmic_axis)
+    warp = Warp(origin=curves.origin, reference=np.exp(landmarks.mean(axis=0)), logarithmic=curves.logarithmic_axis)
     axes = [warp.scaled(own[None], slice(None), t.axis) for own, t in zip(landmarks, curves.outlines, strict=True)]
     starts, ends = np.array([axis[0] for axis in axes]), np.array([axis[-1] for axis in axes])
     grid = _grid(axes, curves.outlines, starts, ends)
     shapes = np.array([np.interp(grid, axis, trace.smooth) for axis, trace in zip(axes, curves.outlines, strict=True)])
     shapes = continued(curves.curve_points, shapes, np.searchsorted(grid, ends, side="right"))
     shapes = continued(curves.curve_points, shapes[:, ::-1], len(grid) - np.searchsorted(grid, starts))[:, ::-1]
+    missing = np.zeros(shapes.shape, dtype=bool)
+    for curve, gaps in curves.gaps.items():
+        missing[curve] = in_gaps(grid, warp.scaled(landmarks[curve][None], slice(None), gaps.ravel()).reshape(-1, 2))
+    shapes = bridged(curves.curve_points, grid, shapes, missing)
     extents = np.tile([np.inf, -np.inf], (len(curves.points), 1))
     np.minimum.at(extents[:, 0], curves.members, starts)
     np.maximum.at(extents[:, 1], curves.members, ends)
     return Registration(warp, grid, curves.averaged(landmarks), curves.averaged(shapes), extents)
 
 
-def _landmarks(curves: CurveSet, alignment: Alignment, origin: float) -> Floats | None:
+def _landmarks(curves: CurveSet, alignment: Alignment) -> Floats | None:
     points = curves.curve_points
     central = int(np.square(points - points.mean(axis=0)).sum(axis=1).argmin())
-    landmarks = landmarks_of(curves.outlines, alignment, origin, central)
+    landmarks = landmarks_of(curves.outlines, alignment, curves.origin, central)
+    for curve, gaps in curves.gaps.items() if alignment.shares else ():
+        landmarks[curve, in_gaps(curves.origin + np.exp(landmarks[curve]), gaps)] = np.nan
     timed = ~np.isnan(landmarks).any(axis=1)
     if timed.mean() < _LEAST_TIMED:
         return None
     if not timed.all():
-        kernel = Kernel(lengths=np.ones(points.shape[1]), nugget=1.0)
+        kernel = Kernel(lengths=np.ones(points.shape[1]), nugget=0.01)
         guessed = Kriging.of(kernel, points[timed], landmarks[timed]).at(points[~timed])
         landmarks[~timed] = np.sort(guessed, axis=1)
     if alignment.warm_up:

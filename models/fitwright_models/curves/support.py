@@ -14,7 +14,7 @@ _DECADES = 30.0  # a condition that spans more than this factor is taken in loga
 _FARTHEST = 1e3
 
 
-def _plain_kernel(width: int) -> Kernel:
+def plain_kernel(width: int) -> Kernel:
     """Never tuned, so that spreads mean the same in every fold, and stiff, since it is used to extrapolate."""
     return Kernel(lengths=np.ones(width), nugget=0.02, trend=3.0)
 
@@ -53,7 +53,7 @@ def _logged(conditions: Floats, floor: Floats) -> Floats:
 
 
 def _left_out_variances(points: Floats) -> Floats:
-    return 1 / np.linalg.inv(_plain_kernel(points.shape[1]).among(points)).diagonal()
+    return 1 / np.linalg.inv(plain_kernel(points.shape[1]).among(points)).diagonal()
 
 
 class Support(Stored, tag="curve_support"):
@@ -64,12 +64,12 @@ class Support(Stored, tag="curve_support"):
 
     @classmethod
     def of(cls, points: Floats) -> "Support":
-        root = np.linalg.cholesky(_plain_kernel(points.shape[1]).among(points))
+        root = np.linalg.cholesky(plain_kernel(points.shape[1]).among(points))
         return cls(points=points, whitening=np.tril(np.linalg.inv(root)))
 
     @cached_property
     def _kernel(self) -> Kernel:
-        return _plain_kernel(self.points.shape[1])
+        return plain_kernel(self.points.shape[1])
 
     def loadings(self, points: Floats) -> Floats:
         """(m, c): how much each curve, after those before it, tells about these conditions."""

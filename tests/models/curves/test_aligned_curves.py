@@ -141,3 +141,13 @@ def test_settings_override_the_choice_and_an_impossible_one_is_refused(train_tor
     assert (chosen["alignment"], chosen["log_output"]) == ("none", True)
     with pytest.raises(InputError, match="Row 1 has an output of 0"):
         report_on(np.arange(3.0)[:, None], np.arange(5.0), np.zeros((3, 5)), method=method)
+
+
+@pytest.mark.parametrize("gap", [(1.5, 5), (3.5, 10)], ids=["over the rise", "over the maximum"])
+def test_a_long_gap_in_one_curve_is_bridged_by_the_others(train_torque, gap):
+    table = simulated_torque([145, 155, 160, 165, 175], [40, 25, 20, 15, 10], scatter=0)
+    celsius, time = table["temperature"].values, table["time"].values
+    table = table.take((celsius != 165) | (time < gap[0]) | (time > gap[1]))
+    report = train_torque(table, holdout={"column": "temperature", "values": [160]}).report["outputs"]["torque"]
+    assert report["holdout"]["mape"] < 1.5
+    assert report["characteristics"]["t90"]["holdout"]["mape"] < 3
