@@ -20,7 +20,7 @@ def gaps_of(axis: Floats, origin: float, logarithmic: bool) -> Floats:
 
 
 def in_gaps(points: Floats, gaps: Floats) -> Bools:
-    return ((gaps[:, :1] < points) & (points < gaps[:, 1:])).any(axis=0)
+    return np.logical_or.reduce((gaps[:, :1] < points) & (points < gaps[:, 1:]))
 
 
 def bridged(points: Floats, grid: Floats, shapes: Floats, missing: Bools) -> Floats:
