@@ -67,6 +67,8 @@ def test_added_rows_make_a_child_in_the_parents_units(api):
     grandchild = ok(api.post(f"/datasets/{child['id']}/records", json={"records": [{"mix": "D", "time_s": 5}]}))
     assert rows_of(api, grandchild["id"], offset=3) == [{"mix": "D", "temperature": None, "time_s": 5}]
     assert "no column 'colour'" in refusal(post_file(api, f"/datasets/{parent}/rows", "mix,time_s,colour\nC,1,red\n"))
+    wider = ok(post_file(api, f"/datasets/{parent}/rows", "mix,temperature,time_s,colour\nC,150,1,red\n"))
+    assert [row["colour"] for row in rows_of(api, wider["id"])] == [None, None, "red"]
     assert "'slow'" in refusal(post_file(api, f"/datasets/{parent}/rows", "mix,time_s\nC,slow\n"))
 
 

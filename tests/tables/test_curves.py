@@ -41,6 +41,7 @@ def test_conditions_may_be_named_in_the_margin(read):
         ("time,150,160", "condition", "value"),
         ("time,T=150,T=160", "temperature", "value"),
         ("Time (min),Torque 150°C (dNm),Torque 160°C (dNm)", "temperature", "torque"),
+        ("Time,20 phr,40 phr\n,150°C,160°C", "temperature", "value"),
         ("Time,Viscosity (MU),\n,150°C,160°C", "temperature", "viscosity"),
         (",CB = 150 phr,CB = 160 phr\nTime,Viscosity,Viscosity", "cb", "viscosity"),
     ],
@@ -83,6 +84,12 @@ def test_a_sheet_for_each_curve_and_one_of_conditions(cells, workbook):
     plan = [["Sheet", "Carbon black (phr)"], ["A", 20], ["B", 40]]
     assert cells(workbook({"150°C": points, "160°C": points}))["temperature"] == [150] * 3 + [160] * 3
     assert cells(workbook({"Plan": plan, "A": points, "B": points}))["carbon_black"] == [20] * 3 + [40] * 3
+
+
+def test_a_second_table_may_describe_the_columns_or_the_runs(cells):
+    plan = "run,temperature\nA,150\nB,160\n"
+    for curves in ("time,A,B\n0,1,2\n1,2,3\n", "run,time,y\nA,0,1\nA,1,2\nB,0,2\nB,1,3\n"):
+        assert cells({"curves.csv": curves, "plan.csv": plan})["temperature"] == [150, 150, 160, 160]
 
 
 def test_a_second_table_that_names_no_curve_is_refused(read):

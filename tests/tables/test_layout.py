@@ -15,6 +15,7 @@ HEADER = "Mix,Water,Strength\n"
         "Operator,Smith\nRoom,21\n" + HEADER + BODY,
         "# exported today\n" + HEADER + "# first batch\n" + BODY,
         HEADER + ",kg/m³,MPa\n" + BODY,
+        HEADER + ",-,-\n" + BODY,
         ",Inputs,Outputs\n" + HEADER + BODY,
         "MIX , WATER , STRENGTH \n" + BODY,
         HEADER + BODY + "Total,545.5,90\n",
@@ -24,10 +25,11 @@ HEADER = "Mix,Water,Strength\n"
         HEADER + "A,180,30\n\n,,\nB,175.5,33\n" + HEADER + "C,190,27\n",
         ",,,,\n,Mix,,Water,Strength\n,A,,180,30\n,B,,175.5,33\n,C,,190,27\n",
         "Mix,Water,Strength,,\nA,180,30,,see photo\nB,175.5,33,,\nC,190,27,,\n",
+        "".join(f'"{line}"\n' for line in (HEADER + BODY).split()),
         "sep=|\r" + (HEADER + BODY).replace(",", "|").replace("\n", "\r"),
         "Cube tests of March\n  Mix  Water Strength\n--------------------\n" + BODY.replace(",", "   "),
         "| Mix | Water | Strength |\n|---|---|---|\n|A|180|30|\n|B|175.5|33|\n|C|190|27|\n",
-        '[{"Mix":"A","Water":180,"Strength":30},{"Mix":"B","Water":175.5,"Strength":33},'
+        '// cubes\n[{"Mix":"A","Water":180,"Strength":30},{"Mix":"B","Water":175.5,"Strength":33},'
         '{"Mix":"C","Water":190,"Strength":27}]',
     ],
 )
@@ -64,6 +66,20 @@ def test_a_level_is_not_taken_for_a_summary(cells, levels):
 
 def test_letters_that_could_be_units_are_names(cells):
     assert cells("Binder,Liquid,\nC,W,S\n1,2,3\n") == {"c": [1], "w": [2], "s": [3]}
+
+
+def test_names_and_units_that_instruments_put_elsewhere(read):
+    declared = "Nsig\t2\nSig1\tTime (min)\nSig2\tModulus (MPa)\nSize\t10\t5\tmm\nStartOfData\n0.5\t900\n1.5\t880\n"
+    aligned = (
+        "  Index    Time   Modulus\n          [min]     [MPa]\n      0     0.5       900\n      1     1.5       880\n"
+    )
+    for text in (declared, aligned):
+        time, modulus = read(text).table.columns[-2:]
+        assert (time.name, time.unit, modulus.unit, modulus.cells()) == ("time", "min", "MPa", [900, 880])
+
+
+def test_a_first_row_without_numbers_is_not_taken_for_the_header(cells):
+    assert cells("Mix,Slump (mm)\nControl,pending\nM1,80\nM2,95\n")["slump"] == [None, 80, 95]
 
 
 def test_rows_without_results_are_kept(cells):

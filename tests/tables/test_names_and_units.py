@@ -11,6 +11,7 @@ from fitwright.tables.units import convert
     [
         ("Temperature (°C)", "temperature", "°C"),
         ("Shear rate [1/s]", "shear_rate", "1/s"),
+        ("温度（℃）", "温度", "℃"),
         ("Time / min", "time", "min"),
         ("Zeit in s", "zeit", "s"),
         ("Strength (28-day)(MPa, megapascals)", "strength_28_day", "MPa"),

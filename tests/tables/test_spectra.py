@@ -37,7 +37,7 @@ SCANS = [absorbance(AXIS, 0.1), absorbance(AXIS, 0.2)]
         line(["sample"], AXIS) + line("a", SCANS[0]) + line("b", SCANS[1]),
         line(["sample"], [f"{nm} nm" for nm in AXIS]) + line("a", SCANS[0]) + line("b", SCANS[1]),
         line(["sample"], [f"X{nm}" for nm in AXIS]) + line("a", SCANS[0]) + line("b", SCANS[1]),
-        "Absorbance\n" + line([""], AXIS) + line("a", SCANS[0]) + line("b", SCANS[1]),
+        "Absorbance\n" + line(["sample"], AXIS) + "\n" + line("a", SCANS[0]) + line("b", SCANS[1]),
         (line([" "], AXIS) + line("a", SCANS[0]) + line("b", SCANS[1])).replace(",", " ;").replace(".", ","),
         "Wavelength (nm),a,b\n" + "".join(map(line, zip(AXIS, *SCANS, strict=True))),
         {"a.csv": export(0.1), "b.csv": export(0.2, detail_lines=60)},

@@ -15,6 +15,11 @@ from fitwright.tables.reader import read_records
         (["1", "NA ", "-", "n/a", "#DIV/0!", "", "2"], [1, None, None, None, None, None, 2]),
         (["5 min", "90 s", "2min"], [5, 1.5, 2]),
         (["1.5×10^3", "1.0D-02"], [1500, 0.01]),
+        (["0.25-", "1.5"], [-0.25, 1.5]),
+        (["SBR\u00a01502", "Mo\u0308rtel"], ["SBR 1502", "Mörtel"]),
+        (["30.5 ± 1.2", "33±1"], [30.5, 33]),
+        (["00:00:01", "00:01:30"], [1, 90]),
+        (["08:30:00", "09:15:00"], ["08:30:00", "09:15:00"]),
         (["007", "010", "123"], ["007", "010", "123"]),
         (["12345678901234567890", "1"], ["12345678901234567890", "1"]),
         (["1502", "N330", "SBR", "NR"], ["1502", "N330", "SBR", "NR"]),
@@ -48,6 +53,12 @@ def test_a_stray_word_is_reported_wherever_it_stands(read, row):
     assert f"row {row + 2} ('broken')" in " ".join(reading.notes)
 
 
+def test_doubtful_columns_are_noted(read):
+    notes = " ".join(read("polymer,shrinkage_pct\nNR,(0.25)\nNR.,(0.5)\nSBR,1.5\n").notes)
+    assert "both 'NR' and 'NR.'" in notes
+    assert "words such as '(0.25)'" in notes
+
+
 def test_a_column_can_be_kept_as_text(cells):
     assert cells("x,Oil type\n1,10\n2,20\n3,naphthenic\n", text_columns="oil type")["oil_type"] == [
         "10",
@@ -65,6 +76,7 @@ def test_a_unit_beside_a_number_is_converted_to_the_headers_or_refused(read):
 
 def test_minutes_and_seconds_become_seconds(cells):
     assert cells("Time (m:s),torque\n0:30,1\n1:15,2\n")["time"] == [30, 75]
+    assert cells("batch,t90 (min)\n1,4:30\n2,12:15\n")["t90"] == [4.5, 12.25]
 
 
 def test_records_may_leave_keys_out():

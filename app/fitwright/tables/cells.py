@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -38,14 +39,14 @@ _PLAIN = re.compile(r"[+-]?(?:0|[1-9][0-9]{3,14})?\.[0-9]+|[+-]?[0-9]{1,3}\.(?:[
 _EITHER_MARK = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}|-?[0-9]{1,15}")
 _NUMBER = re.compile(
     r"(?P<currency>[$€£¥])? ?(?P<sign>[+-]?)(?P<digits>[.,]?[0-9](?:[0-9]|[.,' ](?=[0-9]))*\.?)"
-    r"(?:(?:[eE]|[dD](?=[+-])| ?[x×*] ?10\^)(?P<exponent>[+-]?[0-9]{1,4}))? ?(?P<unit>\D.*)?"
+    r"(?:(?:[eE]|[dD](?=[+-])| ?[x×*] ?10\^)(?P<exponent>[+-]?[0-9]{1,4}))?(?: ?(?:±|\+/-) ?[0-9.,]+)? ?(?P<unit>\D.*)?"
 )
 _UNDER_MARK = {
     mark: re.compile(rf"(?:[0-9]*|[1-9][0-9]{{0,2}}([{other}' ])[0-9]{{3}}(?:\1[0-9]{{3}})*)(?:[{mark}][0-9]*)?")
     for mark, other in (".,", ",.")
 }
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]m)?(?: ?(?:z|utc|[+-]\d\d:?\d\d))?"
+_CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]m)?(?: ?(?:z|utc|[+-]\d\d:?\d\d))?"
 _DAY = (
     r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d{4}|\d\d)"
     rf"|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
@@ -53,6 +54,7 @@ _DAY = (
 _DATE = re.compile(rf"(?:{_DAY})(?:[T ,@]+{_CLOCK})?|{_CLOCK}", re.IGNORECASE)
 _RULE = re.compile(r"[-=_*~:+#`]{3,}|```\w+")
 _TYPOGRAPHY = str.maketrans("０１２３４５６７８９．，－＋％−–’\u00a0\u202f\u2009", "0123456789.,-+%--'   ")
+_INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\0\u200b\ufeff\u00ad")
 _LONGEST_VALUE = 64
 # A spreadsheet would run such a cell. The writer puts an apostrophe in front, and the reader takes it off.
 FORMULA = re.compile(r"'*(?:\s*[=@]|\s*[+-](?![\d.,]*$)|[\t\r])")
@@ -76,7 +78,7 @@ def read_cell(text: str) -> Cell:
 
 
 def _number(text: str) -> Cell | None:
-    match = _NUMBER.fullmatch(text)
+    match = _NUMBER.fullmatch(f"-{text[:-1]}" if text.endswith("-") else text)  # as SAP writes negatives
     if match is None or (match["unit"] and not find_unit(match["unit"]) and match["unit"] not in "$€£¥"):
         return None
     point, comma = (_value(match, mark) for mark in ".,")
@@ -94,10 +96,14 @@ def _value(match: re.Match[str], mark: str) -> float:
     return float(f"{match['sign']}{digits.replace(mark, '.')}e{match['exponent'] or 0}")
 
 
-def without_guards(texts: list[str]) -> list[str]:
-    if "'" not in "".join(texts):
-        return texts
-    return [text[1:] if text.startswith("'") and FORMULA.match(text) else text for text in texts]
+def tidied(texts: list[str], has_guards: bool) -> list[str]:
+    """Without differences that nobody can see, and without the writer's apostrophes if the file may have them."""
+    joined = "".join(texts)
+    if not joined.isascii() or "\0" in joined:
+        texts = [unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip() for text in texts]
+    if has_guards and "'" in joined:
+        texts = [text[1:] if text.startswith("'") and FORMULA.match(text) else text for text in texts]
+    return texts
 
 
 def label_number(text: str) -> float | None:

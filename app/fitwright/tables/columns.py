@@ -1,6 +1,7 @@
 """The cells under one name as a column of numbers, dates or text."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,19 +10,19 @@ import numpy as np
 
 from fitwright.errors import InputError
 from fitwright.tables.cells import GAPS, Kind
+from fitwright.tables.durations import dates_or_durations
 from fitwright.tables.grid import Grid
 from fitwright.tables.names import name_and_unit, slug
 from fitwright.tables.source import ReadOptions
 from fitwright.tables.strays import with_strays
 from fitwright.tables.units import convert, find_unit
 from fitwright_models.errors import listed, shown
-from fitwright_models.table import Column, as_text
+from fitwright_models.table import Column, as_text, fold_name
 
 IDENTIFIER = re.compile(
     r"(?:.*_)?(?:id|no|nr|code|name|ref|reference|label)|sample|specimen|batch|lot|mix|compound|grade|probe|file"
 )
 _ZEROS_OR_TOO_LONG = re.compile(r"0\d+|\d{16,}")
-_CLOCK_UNITS = {"m:s": 2, "mm:ss": 2, "min:s": 2, "min:sec": 2, "h:m:s": 3, "hh:mm:ss": 3, "h:mm:ss": 3}
 _MAX_STRAY_SHARE = 0.2
 _SAMPLE_CELLS = 2_000
 
@@ -58,8 +59,9 @@ class ColumnReader:
         if _is_listed(column, self.options.number_columns):
             return self._numbers(column, cells)
         if counts[Kind.DATE] > counts[Kind.NUMBER] + counts[Kind.QUANTITY] + counts[Kind.WORD]:
-            return self._dates(column, cells)
+            return dates_or_durations(replace(column, values=self._texts(cells)), self.notes)
         if _is_listed(column, self.options.text_columns) or self._is_text(column, cells, counts):
+            self._note_spellings(column, cells)
             return replace(column, unit=None, kind="text", values=self._texts(cells))
         return self._numbers(column, cells)
 
@@ -94,12 +96,23 @@ class ColumnReader:
         is_measured = bool(column.unit) or not are_whole or bool((cells.numbers % 1 > 0).any() if words else False)
         if words <= max(numbers > 1, _MAX_STRAY_SHARE * (numbers + words)) or (is_measured and words <= numbers):
             return False
-        if numbers >= words:
+        if numbers >= words or is_measured:
             self.notes.append(
                 f"Column {shown(column.label)} mixes numbers with words such as "
                 f"{shown(vocabulary.texts[stray[0]])}, and was read as text. See `number_columns`."
             )
         return True
+
+    def _note_spellings(self, column: Column, cells: "_Cells") -> None:
+        first_spelling: dict[str, str] = {}
+        for text in self.grid.vocabulary.texts[np.unique(cells.codes[:_SAMPLE_CELLS])]:
+            first = first_spelling.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
+            if first and fold_name(first) != fold_name(text):  # training overlooks letter case
+                self.notes.append(
+                    f"Column {shown(column.label)} has both {shown(first)} and {shown(text)}, which count as "
+                    "different values. If they are one, spell them alike."
+                )
+                return
 
     def _texts(self, cells: "_Cells") -> np.ndarray:
         vocabulary = self.grid.vocabulary
@@ -111,18 +124,6 @@ class ColumnReader:
             texts[at] = as_text(float(cells.numbers[at]))
         return np.asarray(texts)
 
-    def _dates(self, column: Column, cells: "_Cells") -> Column:
-        """Dates stay as written. Elapsed times become seconds where the header says how they are written."""
-        texts = self._texts(cells)
-        fields = _CLOCK_UNITS.get((column.unit or "").casefold(), 0)
-        clock = re.compile(rf"\d+(?::\d\d){{{fields - 1}}}(?:\.\d+)?") if fields else None
-        if clock and all(text is None or clock.fullmatch(text) for text in texts):
-            parts = [[np.nan] * fields if text is None else text.split(":") for text in texts]
-            self.notes.append(f"Column {shown(column.label)} was converted from {column.unit} to seconds.")
-            seconds = np.array(parts, dtype=float) @ 60.0 ** np.arange(fields)[::-1]
-            return replace(column, label=column.name, unit="s", values=seconds)
-        return replace(column, unit=None, kind="date", values=texts)
-
     def _numbers(self, column: Column, cells: "_Cells") -> Column:
         vocabulary = self.grid.vocabulary
         values = cells.numbers  # filled in place: a copy would double the memory of a long file
@@ -130,6 +131,8 @@ class ColumnReader:
         codes = cells.codes[at]
         point, comma = vocabulary.point[codes], vocabulary.comma[codes]
         values[at] = np.where(np.isnan(point), comma, point)
+        if any("±" in text or "+/-" in text for text in vocabulary.texts[codes[:_SAMPLE_CELLS]]):
+            self.notes.append(f"In column {shown(column.label)}, what follows ± was left out.")
         ambiguous = np.flatnonzero(np.isfinite(point) & np.isfinite(comma) & (point != comma))
         if len(ambiguous) and self._mark(column, codes, ambiguous, cells.rows[at]) == ",":
             values[at[ambiguous]] = comma[ambiguous]

@@ -7,8 +7,11 @@ from fitwright.errors import InputError
 from fitwright.tables.columns import IDENTIFIER
 from fitwright.tables.conditions import parse_conditions
 from fitwright.tables.curves import Curve, has_an_axis, long_table
+from fitwright.tables.header import Header
 from fitwright.tables.joining import group_replicates, join
+from fitwright.tables.names import split_label
 from fitwright.tables.parts import Part
+from fitwright.tables.side_by_side import curves_side_by_side
 from fitwright.tables.source import ReadOptions
 from fitwright.tables.spectra import Scans, find_scans, sample_column, spectra_table
 from fitwright.tables.stacking import find_column, stack
@@ -53,7 +56,9 @@ def _combined(parts: Sequence[Part], options: ReadOptions, notes: list[str], may
     are_curves |= len(main) > 1 and all(map(_has_a_measured_condition, main))
     if not (are_curves or may_be_batches):
         raise InputError("The sheets are not curves.")
-    if are_curves and (len(main) > 1 or not _shares_a_key(main[0], kinds)):
+    if len(main) == 1 and (curves := _columns_described(main[0].table, kinds, notes)):
+        table = long_table(curves, notes)
+    elif are_curves and (len(main) > 1 or not _shares_a_key(main[0], kinds)):
         table = _curves(main, notes)
     else:
         table = stack([part.table for part in main], notes)
@@ -107,6 +112,17 @@ def _mismatch(first: Part, other: Part) -> str:
 def _shares_a_key(main: Part, kinds: list[list[Part]]) -> bool:
     names = {column.name for own in kinds if own[0] is not main for column in own[0].table.columns}
     return any(column.name in names or column.name == "curve" for column in main.table.columns)
+
+
+def _columns_described(table: Table, kinds: list[list[Part]], notes: list[str]) -> list[Curve] | None:
+    """If a second table has a row for each column but the first, those columns are curves."""
+    labels = [column.label for column in table.columns]
+    stems = {split_label(label)[0] for label in labels[1:]}
+    columns = (column for own in kinds if own[0].table is not table for column in own[0].table.columns)
+    if len(stems) < 2 or not any(stems <= set(column.cells()) for column in columns):
+        return None
+    found = curves_side_by_side(Header(labels, [None] * len(labels), {}), table.columns, {}, True, notes)
+    return found[0] if found else None
 
 
 def _curves(parts: Sequence[Part], notes: list[str]) -> Table:

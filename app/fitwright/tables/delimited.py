@@ -12,7 +12,7 @@ import numpy as np
 from fitwright.errors import InputError, TooLargeError
 from fitwright.tables.grid import Grid
 from fitwright.tables.long_text import with_the_rest
-from fitwright.tables.separators import find_separator, named_separator, split_lines
+from fitwright.tables.separators import find_separator, named_separator, split_lines, without_line_quotes
 from fitwright.tables.source import MAX_COLUMNS, MAX_LINE_CHARACTERS, ReadOptions, check_size
 from fitwright_models.errors import shown
 
@@ -55,6 +55,7 @@ def read_delimited(path: Path, stream: TextIO, options: ReadOptions) -> Grid:
     check_size(line_count - 1, 1)
     is_short = path.stat().st_size <= _SHORT_FILE_BYTES
     lines = _top_lines(stream, _SHORT_FILE_BYTES if is_short else _TOP_CHARACTERS)
+    lines = without_line_quotes(lines) if is_short else lines
     declared = re.fullmatch(r'"?sep=(.)"?\W*', lines[0], re.IGNORECASE) if lines else None
     if declared:
         lines[0] = "\n"

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fitwright.tables.cells import Kind, read_cell, without_guards
+from fitwright.tables.cells import Kind, read_cell, tidied
 from fitwright.tables.source import check_size
 from fitwright_models.table import as_text
 
@@ -78,7 +78,7 @@ class Grid:
             ]
             if separator is None:
                 numbers[position, : len(row)] = [np.nan if isinstance(cell, str) else cell for cell in row]
-        texts = without_guards(list(known)) if separator else list(known)
+        texts = tidied(list(known), has_guards=separator is not None)
         return cls(numbers, codes, Vocabulary.read(texts), separator, counts if separator else None)
 
     def __len__(self) -> int:

@@ -1,5 +1,6 @@
 """The texts of a header, and how a header of several rows gives one name to each column."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -10,6 +11,9 @@ from fitwright.tables.conditions import states_a_condition
 from fitwright.tables.grid import Grid
 from fitwright.tables.header_rows import MIN_AXIS_POINTS, HeaderRows
 from fitwright.tables.names import split_label, stated_unit
+
+_DECLARATION = re.compile(r"(?:sig|signal|col|column) ?\d+:?", re.IGNORECASE)
+_MAX_PREAMBLE_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Header:
             cells = [""] * len(columns) if row is None else grid.texts(row, columns)
             return [" ".join(cell.split()) for cell in cells]
 
+        if rows.names is None:
+            return cls(_declared_names(grid, rows.start, len(columns)), [None] * len(columns), {})
         names = [name.removeprefix("# ").removesuffix(":") for name in texts(rows.names)]
         units = [
             None if unit == name else stated_unit(unit) for name, unit in zip(names, texts(rows.units), strict=True)
@@ -44,7 +50,7 @@ class Header:
             counts, before, group = Counter(names), list(names), ""
             for position, name in enumerate(before):
                 group = upper[position] or (group if name else "")
-                is_vague = not name or counts[name] > 1 or name[0].isdigit() or states_a_condition(name)
+                is_vague = not name or counts[name] > 1 or name[0].isdigit() or _is_a_setting(name)
                 if group and group != name and (is_full or is_vague) and not _is_wavelength(name, counts):
                     stem, unit = split_label(group) if name else (group, None)
                     names[position], units[position] = f"{stem} {name}".strip(), units[position] or unit
@@ -52,6 +58,17 @@ class Header:
                 break
             used.append(row)
         return Header(names, units, {}), used
+
+
+def _declared_names(grid: Grid, start: int, count: int) -> list[str]:
+    """Thermal analysers list the columns in their preamble, as `Sig1`, `Time (min)` and so on."""
+    lines = map(grid.filled_texts, range(min(start, _MAX_PREAMBLE_ROWS)))
+    names = [cells[1] for cells in lines if len(cells) == 2 and _DECLARATION.fullmatch(cells[0])]
+    return names if len(names) == count else [""] * count
+
+
+def _is_a_setting(name: str) -> bool:
+    return any(map(str.isdigit, name)) and states_a_condition(name)
 
 
 def _is_wavelength(name: str, counts: Counter[str]) -> bool:

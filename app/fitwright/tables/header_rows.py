@@ -7,7 +7,7 @@ import numpy as np
 
 from fitwright.errors import InputError
 from fitwright.tables.cells import Kind, read_cell
-from fitwright.tables.names import split_label
+from fitwright.tables.names import name_and_unit, split_label
 from fitwright.tables.rows import Survey
 from fitwright.tables.units import find_unit
 from fitwright_models.errors import shown
@@ -15,7 +15,8 @@ from fitwright_models.errors import shown
 _MAX_HEADER_ROWS = 6
 _MAX_ROWS_BEFORE_DATA = 200
 MIN_AXIS_POINTS = 8
-_LIKE_A_UNIT = re.compile(r"[(\[].*[)\]]|[\w°µ%]{0,4}/\S{1,8}")
+_QUALIFIED_NUMBER = re.compile(r"[(<>~≤≥≈] ?-?\d")
+_LIKE_A_UNIT = re.compile(r"[(\[](?!-?(?:[02-9]|1[\d.,])).*[)\]]|[\w°µ%]{0,4}/\S{1,8}")
 NAME_OF_ROWS = re.compile(r"sample|specimen|mix|name|id|batch|lot|run|probe|compound|curve", re.IGNORECASE)
 
 
@@ -34,7 +35,7 @@ def find_header(survey: Survey, data: np.ndarray, floor: int) -> HeaderRows:
     start = int(data[0])
     # Rows with a stray word or no number at all may stand between the header and the first clean row.
     above = [row for row in range(start - 1, max(floor, start - _MAX_ROWS_BEFORE_DATA) - 1, -1) if survey.filled[row]]
-    while above and above[0] == start - 1 and _is_untidy_data(survey, above, data):
+    while above and _adjoins(survey, above, start) and _is_untidy_data(survey, above, data):
         start = above.pop(0)
     while len(above) > 1 and _is_remark_under_header(survey, above):
         above.pop(0)
@@ -60,22 +61,51 @@ def header_at(survey: Survey, row: int) -> HeaderRows:
     return _with_groups(survey, HeaderRows(row + 1, row), [row - 1] * (row > 0))
 
 
+def _adjoins(survey: Survey, above: list[int], start: int) -> bool:
+    """An empty row parts a preamble from the table, but may also follow the header or the first row."""
+    if above[0] == start - 1:
+        return True
+    is_under_a_heading = len(above) > 1 and survey.is_heading[above[1]] and survey.covers(above[1])
+    is_mostly_numbers = survey.values[above[0]] > max(1, len(survey.numeric) / 2)
+    return not survey.is_heading[above[0]] and bool(is_under_a_heading or is_mostly_numbers)
+
+
 def _is_untidy_data(survey: Survey, above: list[int], data: np.ndarray) -> bool:
     row = above[0]
     if survey.is_remark[row] or _is_units_row(survey, row):
         return False
     if survey.is_heading[row]:
-        under_a_heading = len(above) > 1 and survey.is_heading[above[1]] and survey.covers(above[1])
-        is_labelled = survey.grid.kinds[row, survey.columns[0]]
-        return bool(under_a_heading and is_labelled) and survey.resembles(row, data[:50])
+        return len(above) > 1 and _is_a_failed_run(survey, row, above[1], data)
     if survey.values[row]:  # a header of numbers ends the climb, and is recognised afterwards
         return not survey.words[row + 1] or bool(survey.is_heading[above[1:]].any())
     return not survey.words[row + 1] and (survey.filled[row] > 1 or bool(survey.is_heading[above].any()))
 
 
+def _is_a_failed_run(survey: Survey, row: int, upper: int, data: np.ndarray) -> bool:
+    """Whether a row with words in place of its numbers is data, and the header is higher up."""
+    grid, first = survey.grid, survey.columns[0]
+    if not (survey.is_heading[upper] and survey.covers(upper) and grid.kinds[row, first]):
+        return False
+    if survey.resembles(row, data[:50]):
+        return True
+    if first in survey.numeric or _looks_like_names(survey, row):
+        return False
+    words = grid.texts(row, survey.numeric)
+    is_like_upper = words == grid.texts(upper, survey.numeric)
+    is_one_word = len(set(words)) == 1 and _looks_like_names(survey, upper)
+    return is_like_upper or is_one_word or all(map(_QUALIFIED_NUMBER.match, words))
+
+
+def _looks_like_names(survey: Survey, row: int) -> bool:
+    texts = survey.grid.filled_texts(row)
+    return bool(NAME_OF_ROWS.fullmatch(texts[0])) or any(name_and_unit(text)[1] for text in texts)
+
+
 def _is_remark_under_header(survey: Survey, above: list[int]) -> bool:
     rest = [row for row in above[1:4] if not survey.is_remark[row]]
-    return bool(survey.is_remark[above[0]] and rest and survey.is_heading[rest[0]] and survey.covers(rest[0]))
+    is_header = rest and survey.is_heading[rest[0]] and survey.words[rest[0]] >= len(survey.numeric)
+    is_units = len(rest) > 1 and _are_names_and_units(survey, rest[1], rest[0])
+    return bool(survey.is_remark[above[0]] and (is_header or is_units))
 
 
 def _completes_the_header(survey: Survey, row: int, upper: int, below: np.ndarray) -> bool:
@@ -98,6 +128,8 @@ def _are_names_and_units(survey: Survey, upper: int, lower: int) -> bool:
 
 def _is_units_row(survey: Survey, row: int) -> bool:
     texts = [text for text in survey.grid.texts(row, survey.numeric) if text]
+    if set(survey.grid.texts(row, survey.columns)) in ({"-"}, {"-", ""}):
+        return True
     words = [text for text in texts if read_cell(text).kind != Kind.MISSING and text != "1"]
     if survey.is_heading[row]:  # so any numbers in it are jottings beside the table
         words = [text for text in words if read_cell(text).kind != Kind.NUMBER]

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from fitwright.errors import InputError
-from fitwright.tables.cells import GAPS, Kind, without_guards
+from fitwright.tables.cells import GAPS, Kind, tidied
 from fitwright.tables.grid import Grid, Vocabulary
 from fitwright.tables.separators import SPACE
 
@@ -118,7 +118,7 @@ def _coded(cells: np.ndarray, kind: Kind) -> tuple[np.ndarray, Vocabulary]:
     """Each cell's place in a vocabulary, or -1 if it is empty."""
     found, distinct = pd.factorize(cells)
     is_text = kind in (Kind.WORD, Kind.DATE)
-    texts = without_guards(list(map(str.strip, distinct if is_text else map(str, distinct))))
+    texts = tidied(list(map(str.strip, distinct if is_text else map(str, distinct))), has_guards=True)
     return found, Vocabulary.of_kind(texts, kind) if is_text else Vocabulary.read(texts)
 
 

@@ -58,6 +58,7 @@ _OF_SETTINGS = {"pct", "percent", "phr", "mm", "um", "nm", "hz", "rpm", "days", 
 
 _BRACKETED = re.compile(r"(.*\S)\s*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])", re.DOTALL)
 _AFTER_A_MARK = re.compile(r"(.*?\S)(\s*[/,]\s*|\s+in\s+|\s+|(?=[%°]))(?=\S)")
+_FULL_WIDTH = str.maketrans("（）［］【】", "()[][]")
 _NO_UNIT = {"", "-", "--", "–", "—", "1", "/", "unitless", "none", "dimensionless"}
 _SYMBOLS = {"''": "_double_prime_", '"': "_double_prime_", "'": "_prime_", "*": "_star_", "%": "_pct_"}
 _MAX_LABEL = 300
@@ -76,7 +77,7 @@ def split_label(label: str) -> tuple[str, str | None]:
     """`Time (s)`, `Time [s]`, `Time / s` and `Time in s` all give ("Time", "s")."""
     if len(label) > _MAX_LABEL:
         return label, None
-    if match := _BRACKETED.fullmatch(label):
+    if match := _BRACKETED.fullmatch(label.translate(_FULL_WIDTH)):
         unit = stated_unit(match[2] or match[3] or "")
         # "(28-day)" and "(1+4)" tell columns apart; they are not units.
         if unit is None or find_unit(unit) or not re.match(r"(?!1/)[\d.]|\w+\s*=", unit):

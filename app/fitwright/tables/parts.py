@@ -60,7 +60,7 @@ def read_part(name: str, grid: Grid, options: ReadOptions, notes: list[str]) -> 
     if reader.decimal == ",":
         notes.append("Numbers were read with a decimal comma.")
     has_numbers = any(column.kind == "number" for column in table.columns)
-    is_named = blocks[0].header_rows.names is not None
+    is_named = any(blocks[0].header.names)
     is_a_table = has_numbers and (len(table) >= 20 or (is_named and len(table) > min(9, len(skipped) or 1)))
     conditions = _conditions(captions[0]) if len(blocks) == 1 else {}
     return Part(name, table, conditions, reader.decimal or ".", is_a_table)
@@ -98,7 +98,7 @@ def _table(reader: ColumnReader, block: Block, is_read: np.ndarray) -> Table:
     header, at = block.header, block.header_rows
     is_read[block.rows] = True
     is_read[[row for row in (at.names, at.units) if row is not None]] = True
-    if at.names is None:
+    if not any(header.names):
         notes.append("No row names the columns, so they are numbered. If one does, set `header_row`.")
     if at.units is not None:
         notes.append("The row under the names was read as their units.")
@@ -108,7 +108,7 @@ def _table(reader: ColumnReader, block: Block, is_read: np.ndarray) -> Table:
     ]
     if layout in (None, "curves"):
         margins = {row: " ".join(reader.grid.texts(row, range(block.columns[0]))).strip() for row in header.groups}
-        if found := curves_side_by_side(header, columns, margins, layout == "curves"):
+        if found := curves_side_by_side(header, columns, margins, layout == "curves", notes):
             is_read[found[1]] = True
             return long_table(found[0], notes)
     flat, used = header.flattened()

@@ -10,10 +10,10 @@ from fitwright.tables.grid import Grid
 from fitwright.tables.source import MAX_SHEET_CELLS, check_size
 from fitwright_models.errors import shown
 
+_BETWEEN_DOCUMENTS = re.compile(r"(?:\s|```\w*+|(?://|#).*+)*+")
 # "[Header]" and "[step]" open instrument exports, so a bracket alone does not make JSON.
-JSON_START = re.compile(r'\s*(?:```\w*\s*)?(?:\[\s*(?:[\[{\]]|$)|\{\s*["}\'])')
+JSON_START = re.compile(_BETWEEN_DOCUMENTS.pattern + r"""(?:\[\s*(?:[\[{\]/]|$)|\{\s*["}'/])""")
 _MAX_DEPTH = 4
-_BETWEEN_DOCUMENTS = re.compile(r"(?:\s|```\w*)*")
 
 
 def parse_records(text: str) -> list[Any]:

@@ -17,6 +17,9 @@ _SAMPLE_CHARACTERS = 4_000
 # A quoted text, or a word together with a unit in brackets after it.
 _SPACED_CELL = re.compile(r'"([^"]*)"(?!\S)|(\S+(?: [(\[][^()\[\]]{1,30}[)\]](?!\S))?)')
 
+_UNITS_ONLY = re.compile(r"\s*(?:[(\[]\S*[)\]]\s+)++")
+_WHOLLY_QUOTED = re.compile(r'"((?:[^"]|"")*+)"\s*')
+
 csv.field_size_limit(MAX_LINE_CHARACTERS)
 
 
@@ -34,6 +37,15 @@ def named_separator(option: str) -> str:
     if len(separator) != 1 or separator in '"\r\n\0' or not separator.isascii():
         raise InputError(f"`separator` is {shown(option)}. Give one character such as ';', `tab` or `space`.")
     return separator
+
+
+def without_line_quotes(lines: list[str]) -> list[str]:
+    """A spreadsheet that failed to split a CSV file saves each whole line again as one quoted cell."""
+    first = _WHOLLY_QUOTED.fullmatch(lines[0]) if lines else None
+    if first is None or not re.search(r"\w[,;]\w", first[1]):
+        return lines
+    quoted = [_WHOLLY_QUOTED.fullmatch(line) for line in lines if line.strip()]
+    return [line[1].replace('""', '"') + "\n" for line in quoted if line] if all(quoted) else lines
 
 
 def find_separator(lines: Sequence[str]) -> str:
@@ -92,7 +104,7 @@ def _usual_width(rows: Sequence[Sequence[str]], numeric: Sequence[int]) -> int:
 def split_lines(lines: Sequence[str], separator: str) -> list[list[str]]:
     if separator == SPACE:
         width = _fit(_sample(lines), SPACE).width
-        return [_split_at_spaces(line.strip(), width) for line in lines]
+        return [_split_at_spaces(line, above, width) for line, above in zip(lines, ["", *lines], strict=False)]
     rows: list[list[str]] = []
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     start = 0
@@ -109,10 +121,20 @@ def split_lines(lines: Sequence[str], separator: str) -> list[list[str]]:
     return rows
 
 
-def _split_at_spaces(line: str, width: int) -> list[str]:
+def _split_at_spaces(line: str, above: str, width: int) -> list[str]:
+    if _UNITS_ONLY.fullmatch(line) and len(names := list(re.finditer(r"\S+", above))) == width:
+        units = [""] * width  # some columns have none, so each goes to the name that it stands under
+        for unit in re.finditer(r"\S+", line):
+            distances = [abs(sum(name.span()) - sum(unit.span())) for name in names]
+            units[distances.index(min(distances))] = unit[0]
+        if len(list(filter(None, units))) == len(line.split()):
+            return units
+    line = line.strip()
     cells = _split_line(line, SPACE)
     if len(cells) == width:
         return cells
+    if len(cells) == width - 1 and line.count('"') == 2 * len(cells):  # R gives its row names no header
+        return ["", *cells]
     for spacing in (r"\s{2,}|\t", r"\s+"):
         if len(other := re.split(spacing, line)) == width:
             return other

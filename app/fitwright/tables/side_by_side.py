@@ -17,8 +17,11 @@ from fitwright.tables.conditions import (
 from fitwright.tables.curves import CERTAIN_AXIS, Curve, is_axis
 from fitwright.tables.header import Header
 from fitwright.tables.names import name_and_unit, slug, split_label, with_distinct_names
+from fitwright.tables.units import find_unit
+from fitwright_models.errors import listed, shown
 from fitwright_models.table import Column, Table
 
+_NAMING_QUANTITIES = ("time", "frequency", "torque", "viscosity")
 _MAX_SHARED_COLUMNS = 2
 _MAX_GROUP_WIDTH = 40
 _MAX_NUMBERED_CURVES = 30
@@ -30,17 +33,23 @@ Grouping = tuple[list[int], list[list[int]]]
 
 
 def curves_side_by_side(
-    header: Header, columns: Sequence[Column], margins: dict[int, str], is_asked_for: bool
+    header: Header, columns: Sequence[Column], margins: dict[int, str], is_asked_for: bool, notes: list[str]
 ) -> tuple[list[Curve], list[int]] | None:
     """The curves, and the rows of `header.groups` that label them; None if this is an ordinary table.
 
     `margins` holds any text to the left of the columns in those rows, such as "Temperature".
     """
-    header = _with_conditions_above(header)
-    grouping = _repeating_groups(header, columns) or _one_column_each(header, columns, is_asked_for)
+    header = _with_conditions_above(_with_axis_name(header))
+    count = len(columns)
+    while count > 4 and columns[count - 1].kind != "number" and header.names.count(header.names[count - 1]) == 1:
+        count -= 1  # remarks to the right of the last curve
+    trimmed = replace(header, names=header.names[:count])
+    grouping = _repeating_groups(trimmed, columns[:count]) or _one_column_each(header, columns, is_asked_for)
     if grouping is None:
         return None
     shared, groups = grouping
+    if beside := [shown(column.label) for column in columns[groups[-1][-1] + 1 :]]:
+        notes.append(f"The column {listed(beside)} belongs to no curve, and was skipped.")
     labels, conditions, used = _labels_above(header, grouping, margins)
     names, remainders = _common_names(header, groups)
     curves = []
@@ -56,6 +65,12 @@ def curves_side_by_side(
 
 def _is_a_condition(text: str) -> bool:
     return read_cell(text).kind == Kind.NUMBER or states_a_condition(text)
+
+
+def _with_axis_name(header: Header) -> Header:
+    """The axis may be named in a higher row than the curves are."""
+    above = [texts[0] for texts in header.groups.values() if CERTAIN_AXIS.fullmatch(name_and_unit(texts[0])[0])]
+    return replace(header, names=[above[-1], *header.names[1:]]) if above and not header.names[0] else header
 
 
 def _with_conditions_above(header: Header) -> Header:
@@ -94,7 +109,7 @@ def _is_a_repeat(names: list[str], stems: list[str], columns: Sequence[Column], 
     if len({stems[at] for at in firsts}) > 1 or any(columns[at].kind != "number" for at in firsts):
         return False
     are_labelled = all(states_a_condition(" ".join(names[at : at + 2])) for at in firsts)
-    only_labels = width == 2 and are_labelled and not all(names)
+    only_labels = width == 2 and are_labelled and not all(names[shared:])
     if stems[shared] == stems[shared + 1] and not only_labels:
         return False
     stems_repeat = stems[shared:-width] == stems[shared + width :]
@@ -177,6 +192,7 @@ def _common_names(header: Header, groups: list[list[int]]) -> tuple[list[str], l
 
 def _renamed(column: Column, label: str, written: str) -> Column:
     """`written` is what stood over this very column, and may give another unit than `label` does."""
-    return replace(
-        column, name=name_and_unit(label)[0] or "value", label=label, unit=column.unit or name_and_unit(written)[1]
-    )
+    unit = column.unit or name_and_unit(written)[1]
+    if label in ("axis", "value") and (known := find_unit(unit or "")) and known.quantity in _NAMING_QUANTITIES:
+        label = known.quantity
+    return replace(column, name=name_and_unit(label)[0] or "value", label=label, unit=unit)

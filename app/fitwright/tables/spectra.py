@@ -19,7 +19,7 @@ from fitwright_models.table import Column, Table
 
 _AXIS = re.compile(r"wave_?(?:length|number)s?.*|wellen(?:länge|zahl).*|lambda.*|λ.*|nm|wl|cm_1|波长|波長")
 _READING = re.compile(r"(?:abs|absorbance|absorption|reflectance|transmittance|intensity)(?:_au)?")
-_SIGNAL = re.compile(r"(?:reference|sample|dark|raw)_(?:signal|intensity).*")
+_SIGNAL = re.compile(r"(?:reference|sample|dark|raw)_(?:signal|intensity).*|reference|dark|background")
 _CHANNEL = re.compile(r"(\D{0,12}?)(\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?)(\s*(?:\D{0,6}|cm-1))")
 _MIN_CHANNELS = 8
 _SHORTEST_WAVELENGTH = 180

@@ -7,7 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from fitwright.errors import InputError
-from fitwright.tables.names import name_and_unit, slug, split_name
+from fitwright.tables.cells import read_cell
+from fitwright.tables.names import name_and_unit, slug, split_name, with_distinct_names
 from fitwright.tables.source import check_size
 from fitwright.tables.units import convert
 from fitwright_models.errors import listed, shown
@@ -83,25 +84,45 @@ def _stacked(pieces: Sequence[Column], notes: list[str]) -> Column:
 
 
 def append_rows(parent: Table, added: Table, notes: list[str]) -> Table:
-    """`parent` with the rows of `added`, which may leave columns out but may not change what they hold."""
-    pieces, used = [], set()
+    """`parent` with the rows of `added`, which may leave columns out or bring new ones.
+
+    Both at once is refused, since that is what a misspelt name looks like.
+    """
+    pieces, used, absent = [], set(), []
     same = {(column.name, column.label): column for column in added.columns}
     for column in parent.columns:
         piece = same.get((column.name, column.label)) or find_column(added, column)
         if piece is None or piece.name in used:
-            piece = replace(column, values=np.full(len(added), np.nan if column.kind == "number" else None))
-            notes.append(f"The new rows have no column {shown(column.label)}: it is missing in them.")
-        elif column.kind == "number" and piece.kind != "number" and not (piece.missing.all() or column.missing.all()):
-            words = [(row, cell) for row, cell in enumerate(piece.cells(), 1) if cell and not _is_number(cell)]
-            row, word = words[0] if words else (1, piece.values[0])
-            raise InputError(f"New row {row}, column {shown(piece.label)} is {shown(word)}. Give a number there.")
+            absent.append(column.name)
+            pieces.append(_blank(column, len(added)))
+            continue
+        _check_numbers(column, piece)
         used.add(piece.name)
         pieces.append(replace(piece, name=column.name))
-    if unknown := [shown(column.label) for column in added.columns if column.name not in used]:
-        names = listed([column.name for column in parent.columns], 20)
-        raise InputError(f"The dataset has no column {listed(unknown)}. Remove or rename it; the columns are {names}.")
-    return stack([parent, Table(tuple(pieces))], notes)
+    new = [column for column in added.columns if column.name not in used]
+    labels = listed([shown(column.label) for column in new])
+    if new and absent:
+        raise InputError(
+            f"The dataset has no column {labels}, and the new rows lack its {listed(absent)}. Use the same names."
+        )
+    if absent:
+        notes.append(f"The new rows have no values for {listed(absent)}.")
+    if new:
+        notes.append(f"The parent's rows have no values for {labels}.")
+    upper = with_distinct_names([*parent.columns, *(_blank(column, len(parent)) for column in new)])
+    lower = [replace(piece, name=column.name) for piece, column in zip([*pieces, *new], upper, strict=True)]
+    return stack([Table(upper), Table(tuple(lower))], notes)
 
 
-def _is_number(text: str) -> bool:
-    return text.lstrip("-").replace(".", "", 1).isdigit()
+def _blank(column: Column, rows: int) -> Column:
+    return replace(column, values=np.full(rows, np.nan if column.kind == "number" else None))
+
+
+def _check_numbers(column: Column, piece: Column) -> None:
+    if column.kind == "number" and piece.kind != "number" and not (piece.missing.all() or column.missing.all()):
+        cells = [(row, cell) for row, cell in enumerate(piece.cells(), 1) if cell]
+        row, word = max(cells, key=lambda entry: read_cell(entry[1]).kind)
+        raise InputError(
+            f"New row {row}, column {shown(piece.label)} is {shown(word)}, where the dataset has numbers. "
+            "Correct it, or name the column in `number_columns`."
+        )
