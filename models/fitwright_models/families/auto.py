@@ -8,6 +8,7 @@ import numpy as np
 
 from fitwright_models.arrays import Floats
 from fitwright_models.curves.selection import best_curve_model
+from fitwright_models.curves.traces import are_fragments
 from fitwright_models.families.base import Estimate, Fit, Method
 from fitwright_models.families.gaussian_process import GaussianProcessFit
 from fitwright_models.families.idmd import LinearFit
@@ -78,7 +79,9 @@ class Auto(Method):
         return FOLDS if samples.y.size <= _FIVE_FOLD_VALUES else 3
 
     def plan(self, samples: Samples, seed: int) -> Plan[Fit]:
-        return best_curve_model(samples, seed) if samples.curves is not None else _best_blend(samples, seed)
+        if samples.curves is None or are_fragments(samples.curves):
+            return _best_blend(samples, seed)
+        return best_curve_model(samples, seed)
 
 
 def _best_blend(samples: Samples, seed: int) -> Plan[Fit]:

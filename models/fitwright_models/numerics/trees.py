@@ -44,13 +44,14 @@ class Trees(Stored, tag="trees"):
         step = max(1, _CACHE_VALUES // len(self.roots))
         if len(x) > step:
             return np.concatenate([self.sums(x[start : start + step]) for start in range(0, len(x), step)])
-        cells, features, thresholds, left = x.ravel().take, self.features.take, self.thresholds.take, self.left.take
-        row_starts = None if len(x) == 1 else np.arange(0, x.size, x.shape[1])[:, None]
-        nodes = self.roots[None].repeat(len(x), axis=0)
+        cells, features, thresholds, left = x.ravel(), self.features, self.thresholds, self.left
+        nodes, row_starts = self.roots, None
+        if len(x) != 1:
+            nodes, row_starts = np.tile(nodes, len(x)), np.arange(0, x.size, x.shape[1]).repeat(len(nodes))
         for _ in range(self.depth):
-            asked = features(nodes) if row_starts is None else features(nodes) + row_starts
-            nodes = left(nodes) + (cells(asked) > thresholds(nodes))
-        return np.add.reduceat(self.values.take(nodes), self.first_trees, axis=1)
+            asked = features[nodes] if row_starts is None else features[nodes] + row_starts
+            nodes = left[nodes] + (cells[asked] > thresholds[nodes])
+        return np.add.reduceat(self.values[nodes].reshape(len(x), len(self.roots)), self.first_trees, axis=1)
 
 
 class Grower:

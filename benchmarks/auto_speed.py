@@ -1,0 +1,103 @@
+"""Training times of `auto`, the Gaussian process and the ELM: python -m benchmarks.auto_speed [parts] [jobs]"""
+
+import sys
+import threading
+import warnings
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+from sklearn.datasets import make_friedman1
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+from threadpoolctl import threadpool_limits
+
+from benchmarks.harness import interleaved, report, scratch_server, seconds
+from fitwright import examples
+from fitwright_models.families.elm import RIDGES, Elm, HiddenLayer
+from fitwright_models.families.gaussian_process import GaussianProcess
+from fitwright_models.numerics.scaling import Scaling
+from fitwright_models.table import Table
+from fitwright_models.training.problem import prepare
+from fitwright_models.training.settings import TrainingSettings
+from fitwright_models.training.tuning import inner_folds
+
+CONCRETE = pd.read_csv(Path(examples.__file__).parent / "yeh_concrete.csv").sample(frac=1, random_state=0)
+
+
+def samples_of(frame):
+    table = Table.of(**{name: frame[name].to_numpy() for name in frame})
+    problem = prepare(table, TrainingSettings(inputs=list(frame)[:-1], outputs=list(frame)[-1:]))
+    return problem.samples(problem.blocks()[0])
+
+
+def gaussian_process(rows):
+    samples = samples_of(CONCRETE[:rows])
+    z = Scaling.standard(samples.x).apply(samples.x)
+    kernel = ConstantKernel() * Matern(np.ones(z.shape[1]), nu=2.5) + WhiteKernel(0.1)
+    peer, ours = GaussianProcessRegressor(kernel, normalize_y=True), partial(GaussianProcess().fit_one, samples, 0)
+    with warnings.catch_warnings(action="ignore"):
+        times = interleaved({"ours": ours, "peer": partial(peer.fit, z, samples.y[:, 0])})
+    what = f"Gaussian process on {rows} rows"
+    report(f"{what}: faster than scikit-learn's single start", times["peer"] / times["ours"], "x", at_least=3)
+    gain = ours().details[0]["log_marginal_likelihood"] - peer.log_marginal_likelihood_value_
+    report(f"{what}: log-likelihood above scikit-learn's", gain, at_least=0)
+
+
+def elm():
+    """The peer gets the same layers, folds and ridges, and no final fit."""
+    samples = samples_of(CONCRETE)
+    z, folds = Scaling.standard(samples.x).apply(samples.x), inner_folds(samples, 0)
+    trials = Elm().fit(samples, 0).details[0]["trials"]
+
+    def by_pseudo_inverse():
+        for trial in trials:
+            hidden = HiddenLayer.drawn(z, trial["activation"], trial["units"], trial["width"], 0)(z)
+            for tested in folds:
+                for ridge in RIDGES:
+                    inverse = np.linalg.pinv(np.vstack([hidden[~tested], np.sqrt(ridge) * np.eye(trial["units"])]))
+                    hidden[tested] @ (inverse[:, : (~tested).sum()] @ samples.y[~tested])
+
+    times = interleaved({"ours": partial(Elm().fit, samples, 0), "peer": by_pseudo_inverse}, rounds=1)
+    report("ELM tuning: faster than a pseudo-inverse per fold and setting", times["peer"] / times["ours"], "x", 10)
+
+
+def job(server, frame):
+    """Seconds from submission to success, and the most memory that all the server's processes held, in GB."""
+    dataset = server.api.upload(frame.to_csv(index=False).encode())
+    root, done, peaks = psutil.Process(server.process.pid), threading.Event(), [0]
+
+    def watch():
+        while not done.wait(0.2):
+            with suppress(psutil.NoSuchProcess):
+                peaks.append(sum(each.memory_info().rss for each in [root, *root.children(recursive=True)]))
+
+    threading.Thread(target=watch, daemon=True).start()
+    taken = seconds(partial(server.api.train, dataset, inputs=list(frame)[:-1], outputs=list(frame)[-1:]))
+    done.set()
+    return taken, max(peaks) / 1e9
+
+
+def jobs():
+    x, y = make_friedman1(100_000, noise=1.0, random_state=0)
+    with scratch_server() as server:
+        for rows, limit in ((200, 10), (1_000, 60)):
+            report(f"auto on {rows:,} rows of concrete", job(server, CONCRETE[:rows])[0], "s", at_most=limit)
+        taken, memory = job(server, pd.DataFrame(x).add_prefix("x").assign(y=y))
+        report("auto on 100,000 simulated rows of 10 inputs", taken, "s", at_most=300)
+        report("auto on 100,000 simulated rows: memory of all processes", memory, "GB", at_most=2)
+
+
+def parts():
+    with threadpool_limits(1):
+        gaussian_process(200)
+        gaussian_process(824)
+        elm()
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ["parts", "jobs"]:
+        {"parts": parts, "jobs": jobs}[name]()
