@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 import fitwright_models.families.catalogue
-import fitwright_models.surrogate  # noqa: F401  (these two define every stored type)
+import fitwright_models.spectra.fits
+import fitwright_models.surrogate  # noqa: F401  (these define every stored type)
 from fitwright_models.errors import InputError, shown
 from fitwright_models.stored import STORED_TYPES, Stored
 

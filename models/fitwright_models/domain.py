@@ -12,7 +12,7 @@ from fitwright_models.variables import Inputs
 RANGE_MARGIN = 0.1
 CONSTANT_MARGIN = 0.01
 LANDMARKS = 48  # rows that stand for the data in the distance check
-_ROUNDING = 1e-9
+_ROUNDING = 1e-7  # a value sent as a 32-bit float is off by up to 6e-8 of itself
 _SMALLEST_GAP = 0.3  # of an input's range: a narrower hole in the data is still inside it
 _THINNEST_SPREAD = 0.02  # of an input's range: the tolerance across inputs that always move together
 

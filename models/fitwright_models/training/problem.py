@@ -8,7 +8,7 @@ from fitwright_models.arrays import Bools, Floats, Ints, first_rows, label_rows
 from fitwright_models.curves.identify import identify_curves
 from fitwright_models.errors import InputError, listed
 from fitwright_models.families.base import Method
-from fitwright_models.spectra.samples import gather_spectra
+from fitwright_models.spectra.samples import gather_samples, with_sample_values
 from fitwright_models.table import Column, Table
 from fitwright_models.training import columns
 from fitwright_models.training.filling import filled
@@ -91,14 +91,14 @@ class Problem:
 
 def prepare(table: Table, settings: TrainingSettings) -> Problem:
     notes: list[str] = []
-    table = columns.with_missing(table, settings.missing_values)
+    table = with_sample_values(columns.with_missing(table, settings.missing_values), settings)
     inputs, outputs = _chosen_columns(table, settings)
     design = Table(tuple(inputs))
     rows = _usable_rows(table, inputs, outputs, settings.exclude_rows, notes)
     table, spectrum, spectra = table.take(rows - 1), None, np.empty((len(rows), 0))
+    origins = None
     if settings.spectrum is not None:
-        names = [column.name for column in inputs], [column.name for column in outputs]
-        table, rows, spectrum, spectra = gather_spectra(table, rows, settings.spectrum, *names, notes)
+        table, rows, spectrum, spectra, origins = gather_samples(table, rows, settings, notes)
     curves = None
     if settings.curve is not None:
         conditions = [column.name for column in inputs[:-1]]
@@ -109,6 +109,8 @@ def prepare(table: Table, settings: TrainingSettings) -> Problem:
     everything = np.ones(len(rows), dtype=bool)
     all_inputs, coded = _input_variables(inputs, everything, {})
     equal_inputs = label_rows(coded[:, :-1] if settings.curve else np.hstack([coded, spectra]))
+    if origins is not None:
+        equal_inputs = merged_groups(origins, equal_inputs)
     groups = _groups(table, settings.group_by, equal_inputs)
     condition_features = all_inputs.features(coded)[:, : -1 if settings.curve else None]
     held_out = held_out_rows(settings, table, groups, np.hstack([condition_features, spectra]))
