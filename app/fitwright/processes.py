@@ -3,15 +3,24 @@
 import importlib
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
+import time
+import traceback
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
 from typing import Any
 
-from pebble import ProcessPool
-
 SPAWN = multiprocessing.get_context("spawn")
+_CHECK_EVERY_S = 0.05
+
+
+class WorkerDiedError(Exception):
+    """The process was killed, most often for lack of memory, while it had this call."""
 
 
 def usable_cores() -> int:
@@ -36,35 +45,111 @@ def lower_priority(steps: int) -> None:
 
 
 class WorkerPool:
-    """A process pool that cancels running calls, and starts afresh if a killed worker has broken it."""
+    """A process pool in which cancelling a future stops its call, and a killed worker fails only that call.
+
+    Each worker has a pipe to itself. Pools that share one pipe under a lock, as pebble's and the standard
+    library's do, hang or fail altogether when a worker is killed while it holds the lock.
+    """
 
     def __init__(self, size: int, niceness: int, preload: Sequence[str]) -> None:
         self.size = size
         self._setup = (niceness, preload)
-        self._lock = threading.Lock()
-        self._pool: ProcessPool | None = None
+        self._calls: SimpleQueue[tuple[Future[Any], Callable[[], Any], float] | None] = SimpleQueue()
+        self._closed = False
+        self._tenders = [threading.Thread(target=self._tend, name="worker", daemon=True) for _ in range(size)]
 
-    def submit(self, call: Callable[[], Any], timeout: float | None = None) -> Future[Any]:
-        return self.started().schedule(call, timeout=timeout)
+    def started(self) -> None:
+        for tender in self._tenders:
+            tender.start()
 
-    def started(self) -> ProcessPool:
-        with self._lock:
-            if self._pool is None or not self._pool.active:
-                self.close()
-                self._pool = ProcessPool(self.size, initializer=_prepare_worker, initargs=self._setup, context=SPAWN)
-                self._pool.schedule(int)  # pebble starts its workers with the first call
-            return self._pool
+    def submit(self, call: Callable[[], Any], timeout: float = float("inf")) -> Future[Any]:
+        future: Future[Any] = Future()
+        self._calls.put((future, call, timeout))
+        return future
 
     def close(self) -> None:
-        if self._pool is not None:
-            self._pool.stop()
-            self._pool.join(timeout=5)
+        self._closed = True
+        for _ in self._tenders:
+            self._calls.put(None)
+        for tender in self._tenders:
+            tender.join(timeout=5)
+
+    def _tend(self) -> None:
+        worker = _Worker(*self._setup)
+        while (item := self._calls.get()) is not None and not self._closed:
+            with suppress(InvalidStateError):  # the future was cancelled meanwhile
+                self._answer(worker, *item)
+            del item  # its arguments may be large
+        worker.stop()
+
+    def _answer(self, worker: "_Worker", future: Future[Any], call: Callable[[], Any], timeout: float) -> None:
+        if future.cancelled():
+            return
+        deadline = time.monotonic() + timeout
+        try:
+            result = worker.run(call, lambda: future.cancelled() or self._closed or time.monotonic() > deadline)
+        except Exception as error:
+            future.set_exception(error)
+        else:
+            future.set_result(result)
 
 
-def _prepare_worker(niceness: int, preload: Sequence[str]) -> None:
+class _Worker:
+    """One process, which is started afresh whenever it has been stopped or has died."""
+
+    def __init__(self, niceness: int, preload: Sequence[str]) -> None:
+        self._setup = (niceness, preload)
+        self._pipe: Any = None
+        with suppress(OSError):  # `run` tries again, and reports it
+            self._start()
+
+    def _start(self) -> None:
+        ours, theirs = SPAWN.Pipe()
+        self._process = SPAWN.Process(target=_work, args=[theirs, *self._setup], daemon=True)
+        self._process.start()
+        theirs.close()
+        self._pipe = ours
+
+    def stop(self) -> None:
+        if self._pipe is not None:
+            self._process.kill()
+            self._process.join()
+            self._pipe.close()
+            self._pipe = None
+
+    def run(self, call: Callable[[], Any], give_up: Callable[[], bool]) -> Any:
+        if self._pipe is None or not self._process.is_alive():
+            self.stop()
+            self._start()
+        try:
+            self._pipe.send(call)
+            while not (answered := self._pipe.poll(_CHECK_EVERY_S)) and not give_up():
+                pass
+            result, error = self._pipe.recv() if answered else (None, TimeoutError())
+        except (EOFError, OSError) as lost:
+            self.stop()
+            raise WorkerDiedError from lost
+        if not answered:
+            self.stop()
+        if error is not None:
+            raise error
+        return result
+
+
+def _work(pipe: Connection, niceness: int, preload: Sequence[str]) -> None:
     exit_with_parent()
     lower_priority(niceness)
-    # pebble's own handler is Python code, which would wait for a long native call to return.
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the whole group; the parent stops this in order
     for module in preload:
         importlib.import_module(module)
+    with suppress(EOFError, ConnectionError):
+        while True:
+            pipe.send_bytes(_outcome(pipe.recv_bytes()))
+
+
+def _outcome(call: bytes) -> bytes:
+    try:
+        return pickle.dumps((pickle.loads(call)(), None), pickle.HIGHEST_PROTOCOL)
+    except Exception as error:
+        error.add_note(traceback.format_exc())  # a traceback does not survive pickling
+        return pickle.dumps((None, error))

@@ -1,12 +1,9 @@
 """Where training tasks run: here, the local process pool."""
 
 from concurrent.futures import Future
-from concurrent.futures.process import BrokenProcessPool
 from typing import Any, Protocol
 
-from pebble import ProcessExpired
-
-from fitwright.processes import WorkerPool
+from fitwright.processes import WorkerDiedError, WorkerPool
 from fitwright_models.training.plan import Task
 
 
@@ -20,7 +17,7 @@ class Engine(Protocol):
 
 
 class LocalEngine:
-    worker_losses: tuple[type[BaseException], ...] = (ProcessExpired, BrokenProcessPool)
+    worker_losses: tuple[type[BaseException], ...] = (WorkerDiedError,)
 
     def __init__(self, processes: int) -> None:
         preload = ["fitwright_models.training.train", "scipy.linalg", "scipy.special"]

@@ -2,14 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures.process import BrokenProcessPool
 from functools import cache, partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from pebble import ProcessExpired
-
 from fitwright.errors import BusyError, InputError, UnavailableError
-from fitwright.processes import WorkerPool
+from fitwright.processes import WorkerDiedError, WorkerPool
 from fitwright.services.context import Context
 from fitwright.settings import Settings
 
@@ -35,10 +32,10 @@ class SideWorkers:
         self._waiting += 1
         try:
             call = partial(_with_context, self._settings, service, args, kwargs)
-            return await asyncio.wrap_future(await asyncio.to_thread(self.pool.submit, call, TIME_LIMIT_S))
+            return await asyncio.wrap_future(self.pool.submit(call, TIME_LIMIT_S))
         except TimeoutError as error:
             raise InputError(f"This took over {TIME_LIMIT_S} s and was stopped. Ask for less at a time.") from error
-        except (ProcessExpired, BrokenProcessPool, MemoryError) as error:
+        except (WorkerDiedError, MemoryError) as error:
             raise UnavailableError(
                 "The process that worked on this ran out of memory or was killed. Try again."
             ) from error
