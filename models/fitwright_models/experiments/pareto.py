@@ -1,7 +1,7 @@
 """The settings at which no goal can gain unless another loses.
 
-Each of many weightings of the goals keeps its best point by Tchebycheff's distance, and breeds with the
-weightings next to it (Zhang and Li's MOEA/D, with every trial offered to every weighting).
+Reference points are spread over the plane across the front. Each keeps the point nearest to it by Tchebycheff's
+distance, and breeds with its neighbours' (after Zhang and Li's MOEA/D, with every trial offered to all).
 """
 
 from functools import partial
@@ -15,7 +15,7 @@ from fitwright_models.errors import InputError
 from fitwright_models.experiments.goals import Aims, Desirability
 from fitwright_models.experiments.optimize import Objective, explain_failure
 from fitwright_models.experiments.search import differential_step
-from fitwright_models.experiments.seeking import allowed_sample, sampled_values, scores_of, seek, squashed
+from fitwright_models.experiments.seeking import allowed_sample, sampled_values, seek, squashed
 from fitwright_models.experiments.study import Models, Study
 from fitwright_models.training.report import plain
 
@@ -93,27 +93,24 @@ class _Front:
 
     def _usable(self, settings: Floats) -> tuple[Floats, Floats]:
         """Those of the settings that are allowed and meet every limit, and their losses."""
-        seen: list[Floats] = []
-
-        def merit(values: Floats) -> Floats:
-            seen.append(self.losses(values))
-            return self.merit(np.ones(len(self.traded)), values)
-
-        usable = scores_of(self.study, merit, settings) > 0
-        return settings[usable], seen[0][usable]
+        values, outside = self.study.values(settings)
+        usable = self.merit(np.ones(len(self.traded)), values) > 0
+        usable &= self.study.region.lawful(settings) & ((outside == 0) | self.study.scope.extrapolate)
+        return settings[usable], self.losses(values[usable])
 
     def evolved(self, options: ParetoOptions) -> Floats:
         region, generator, width = self.study.region, np.random.default_rng(options.seed), len(self.traded)
         ends = self._ends()
-        candidates = np.vstack([np.eye(width), generator.dirichlet(np.ones(width), 4_000)])
-        weights = candidates[_evenly(candidates, max(2 * options.points, 60))]
-        neighbours = np.argsort(squared_distances(weights, weights), axis=1)[:, :_NEIGHBOURS]
+        candidates = np.vstack([np.eye(width), generator.random((4_000, width))])
+        candidates -= candidates.mean(axis=1, keepdims=True)
+        references = candidates[_evenly(candidates, max((width + 1) * options.points // 2, 60))]
+        neighbours = np.argsort(squared_distances(references, references), axis=1)[:, :_NEIGHBOURS]
         settings, losses = self._usable(np.vstack([ends, allowed_sample(self.study, 1_000)]))
         end_losses = self.losses(self.study.values(ends)[0])
         ideal, width_of_front = end_losses.min(axis=0), np.maximum(np.ptp(end_losses, axis=0), _FINEST_TRADE)
         for _ in range(options.generations):
             scaled = (losses - ideal) / width_of_front
-            best = ((weights[:, None] * scaled).max(axis=2) + _FINEST_TRADE * scaled.sum(axis=1)).argmin(axis=1)
+            best = ((scaled - references[:, None]).max(axis=2) + _FINEST_TRADE * scaled.sum(axis=1)).argmin(axis=1)
             settings, losses = settings[best], losses[best]
             points = region.points(settings)
             mates = np.take_along_axis(neighbours, generator.integers(0, _NEIGHBOURS, (len(points), 2)), axis=1).T
@@ -122,7 +119,7 @@ class _Front:
             trials += jolts * (generator.random(trials.shape) < 0.3)
             more, more_losses = self._usable(region.settings(region.repaired(trials)))
             settings, losses = np.vstack([settings, more]), np.vstack([losses, more_losses])
-        return np.vstack([ends, settings[: len(weights)]])
+        return np.vstack([ends, settings[: len(references)]])
 
 
 def _evenly(points: Floats, count: int) -> list[int]:

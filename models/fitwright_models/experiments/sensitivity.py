@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 from pydantic import Field
 
-from fitwright_models.arrays import Floats
+from fitwright_models.arrays import Floats, Ints
 from fitwright_models.errors import InputError
 from fitwright_models.experiments.explore import OutputNames
 from fitwright_models.experiments.goals import Scope
@@ -14,7 +14,7 @@ from fitwright_models.experiments.study import Models, Study
 from fitwright_models.training.report import plain
 
 MAX_EVALUATIONS = 500_000
-_REPLICATES = 8  # separately scrambled sequences, whose scatter gives the standard error
+_PARTS = 8  # of one Sobol sequence; their scatter gives a standard error that errs on the large side
 _MOSTLY_INSIDE = 0.5
 
 
@@ -42,9 +42,9 @@ def sobol_indices(models: Models, options: SensitivityOptions) -> dict[str, Any]
             f"{samples:,} samples of {len(free)} inputs take {samples * (len(free) + 2):,} predictions, and the limit "
             f"is {MAX_EVALUATIONS:,}. Ask for fewer samples."
         )
-    generator = np.random.default_rng(options.seed)
-    replicates = [_replicate(study, free, samples // _REPLICATES, generator) for _ in range(_REPLICATES)]
-    variances, first, total, inside = (np.array(part) for part in zip(*replicates, strict=True))
+    sequence = scipy.stats.qmc.Sobol(2 * len(free), rng=options.seed).random(samples)
+    estimates = [_estimate(study, free, draws) for draws in np.split(sequence, _PARTS)]
+    variances, first, total, inside = (np.array(part) for part in zip(*estimates, strict=True))
     notes = list(study.notes)
     if inside.mean() < _MOSTLY_INSIDE:
         notes.append(
@@ -69,12 +69,10 @@ def sobol_indices(models: Models, options: SensitivityOptions) -> dict[str, Any]
     return plain({"outputs": outputs, "samples": samples, "share_in_domain": inside.mean(), "notes": notes})
 
 
-def _replicate(
-    study: Study, free: np.ndarray, count: int, generator: np.random.Generator
-) -> tuple[Floats, Floats, Floats, float]:
+def _estimate(study: Study, free: Ints, draws: Floats) -> tuple[Floats, Floats, Floats, float]:
     """The variance (q,); its first-order and total parts (free, q), by Saltelli's and Jansen's estimators;
     and the share of the points that is inside the domain."""
-    draws = scipy.stats.qmc.Sobol(2 * len(free), rng=generator).random(count)
+    count = len(draws)
     points = np.zeros((len(free) + 2, count, len(study.region.low)))
     points[:, :, free] = draws[:, : len(free)]
     points[1][:, free] = draws[:, len(free) :]
