@@ -14,13 +14,19 @@ from fitwright_models.experiments.study import Models, Study
 from fitwright_models.training.report import plain
 
 MAX_EVALUATIONS = 500_000
+_LEAST_EVALUATIONS = 70_000  # by default
 _PARTS = 8  # of one Sobol sequence; their scatter gives a standard error that errs on the large side
 _MOSTLY_INSIDE = 0.5
 
 
 class SensitivityOptions(Scope):
     outputs: OutputNames = Field([])
-    samples: int = Field(4_096, ge=128, le=65_536, description="Rounded up to a power of two.")
+    samples: int | None = Field(
+        None,
+        ge=128,
+        le=65_536,
+        description="Rounded up to a power of two; by default, sized to take about 100,000 predictions.",
+    )
 
 
 def sobol_indices(models: Models, options: SensitivityOptions) -> dict[str, Any]:
@@ -36,7 +42,7 @@ def sobol_indices(models: Models, options: SensitivityOptions) -> dict[str, Any]
         )
     if not free.size:
         raise InputError("Every input is fixed, so nothing varies. Take some out of fixed.")
-    samples = 1 << (options.samples - 1).bit_length()
+    samples = 1 << ((options.samples or _LEAST_EVALUATIONS // (len(free) + 2)) - 1).bit_length()
     if samples * (len(free) + 2) > MAX_EVALUATIONS:
         raise InputError(
             f"{samples:,} samples of {len(free)} inputs take {samples * (len(free) + 2):,} predictions, and the limit "
