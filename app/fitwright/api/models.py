@@ -20,7 +20,7 @@ from fitwright.api.routing import (
 )
 from fitwright.api.uploads import saved
 from fitwright.services import models, transfer, versions
-from fitwright.services.models import AliasView, ModelSummary, ModelView, Promotion
+from fitwright.services.models import AliasView, ModelSummary, ModelView, Promotion, Rollback
 from fitwright.services.training import check_model_name
 from fitwright.services.versions import VersionView
 from fitwright.services.views import NAME_PATTERN, Page
@@ -63,6 +63,17 @@ def promote(
     return models.promote(context, caller, name, request)
 
 
+@routes.post("/models/{name}/rollback")
+def roll_back(
+    name: OwnModelPath,
+    context: TheContext,
+    caller: TheCaller,
+    request: Annotated[Rollback | None, Body(openapi_examples=example({}))] = None,
+) -> AliasView:
+    """Undo the last promotion."""
+    return models.roll_back(context, caller, name, request or Rollback())
+
+
 @routes.get("/models/{name}/versions/{n}/export", **file_reply("application/octet-stream"))
 async def export_version(name: ModelPath, n: VersionPath, hub: TheHub) -> Response:
     """The file holds the model, its report and the rows that it was trained on."""
@@ -86,6 +97,6 @@ def delete_version(name: OwnModelPath, n: VersionPath, context: TheContext, call
 
 
 @routes.delete("/models/{name}", status_code=204)
-def delete_model(name: OwnModelPath, context: TheContext, caller: TheCaller) -> None:
-    """Deletes every version. Refused while the model serves an application."""
-    models.delete_model(context, caller, name)
+def delete_model(name: OwnModelPath, context: TheContext, caller: TheCaller, with_history: bool = False) -> None:
+    """Every version. Refused while it serves an application, or has stored predictions unless `with_history`."""
+    models.delete_model(context, caller, name, with_history)

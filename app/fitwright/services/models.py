@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from pydantic import Field
 
 from fitwright.db import schema
+from fitwright.db.plant import traces
 from fitwright.errors import ConflictError, NotFoundError
 from fitwright.services.bindings import applications_of, check_bindings
 from fitwright.services.callers import Caller
@@ -34,9 +35,12 @@ class ModelView(ModelSummary, Signature):
     versions: list[VersionView]
 
 
-class Promotion(Request):
+class Rollback(Request):
+    force: bool = Field(False, description="Go ahead even though the inputs, units or outputs change for callers.")
+
+
+class Promotion(Rollback):
     version: VersionNumber
-    force: bool = Field(False, description="Promote even though the inputs, units or outputs change for callers.")
 
 
 class AliasView(View):
@@ -90,21 +94,45 @@ def get_model(context: Context, model: str) -> ModelView:
 def promote(context: Context, caller: Caller, model: str, request: Promotion) -> AliasView:
     with context.changing() as connection:
         serving = _find_model(connection, model).production
-        wanted = find_version(connection, model, request.version)
-        changes = wanted.signature.changes_from(find_version(connection, model, serving).signature)
-        if changes and not request.force:
-            raise ConflictError(
-                f"Version {request.version} differs from what callers of version {serving} use: {listed(changes)}. "
-                "Update the callers, then promote with force set to true."
-            )
-        check_bindings(connection, model, wanted.signature)
+        changes = _checked_changes(connection, model, serving, request.version, request.force)
         if request.version != serving:
             moving = schema.aliases.update().where(_production(model))
             connection.execute(moving.values(version=request.version, previous_version=serving))
             record(
                 connection, caller, "model.promote", model, version=request.version, previous=serving, changes=changes
             )
-        return AliasView.model_validate(connection.execute(schema.aliases.select().where(_production(model))).one())
+        return _alias(connection, model)
+
+
+def roll_back(context: Context, caller: Caller, model: str, request: Rollback) -> AliasView:
+    """Undo the last promotion. This leaves nothing to undo, so that a repeat cannot bring the bad version back."""
+    with context.changing() as connection:
+        serving, wanted = _find_model(connection, model).production, _alias(connection, model).previous_version
+        if wanted is None:
+            raise ConflictError(
+                f"Version {serving} of {model} serves, and there is no promotion to undo. Promote the version you want."
+            )
+        changes = _checked_changes(connection, model, serving, wanted, request.force)
+        moving = schema.aliases.update().where(_production(model))
+        connection.execute(moving.values(version=wanted, previous_version=None))
+        record(connection, caller, "model.rollback", model, version=wanted, previous=serving, changes=changes)
+        return _alias(connection, model)
+
+
+def _alias(connection: sa.Connection, model: str) -> AliasView:
+    return AliasView.model_validate(connection.execute(schema.aliases.select().where(_production(model))).one())
+
+
+def _checked_changes(connection: sa.Connection, model: str, serving: int, wanted: int, force: bool) -> list[str]:
+    signature = find_version(connection, model, wanted).signature
+    changes = signature.changes_from(find_version(connection, model, serving).signature)
+    if changes and not force:
+        raise ConflictError(
+            f"Version {wanted} differs from what callers of version {serving} use: {listed(changes)}. "
+            "Update the callers, then send this again with force set to true."
+        )
+    check_bindings(connection, model, signature)
+    return changes
 
 
 def delete_version(context: Context, caller: Caller, model: str, version: int) -> None:
@@ -113,14 +141,21 @@ def delete_version(context: Context, caller: Caller, model: str, version: int) -
             raise ConflictError(f"Version {version} of {model} is serving. Promote another first, or delete the model.")
         versions = schema.versions
         connection.execute(versions.delete().where(versions.c.model == model, versions.c.version == version))
+        undoable = schema.aliases.update().where(_production(model), schema.aliases.c.previous_version == version)
+        connection.execute(undoable.values(previous_version=None))
         record(connection, caller, "version.delete", model, version=version)
 
 
-def delete_model(context: Context, caller: Caller, model: str) -> None:
+def delete_model(context: Context, caller: Caller, model: str, with_history: bool = False) -> None:
     with context.changing() as connection:
         if not _find_model(connection, model).example and (applications := applications_of(connection, model)):
             raise ConflictError(
                 f"{model} serves {listed(applications)}. Bind another model there, or unbind it, first."
+            )
+        if not with_history and connection.scalar(sa.select(traces.c.id).where(traces.c.model == model).limit(1)):
+            raise ConflictError(
+                f"{model} has predictions that were stored under references, and they would be lost with it. "
+                "Export them, then delete it with with_history=true."
             )
         connection.execute(schema.models.delete().where(schema.models.c.name == model))
         record(connection, caller, "model.delete", model)

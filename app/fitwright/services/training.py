@@ -1,5 +1,6 @@
 """Training jobs: checked when they are submitted, and ending in a new version."""
 
+from collections.abc import Callable
 from typing import Any
 
 import sqlalchemy as sa
@@ -19,7 +20,7 @@ from fitwright.services.views import ModelName
 from fitwright_models.training.plan import Plan
 from fitwright_models.training.problem import Problem, prepare
 from fitwright_models.training.settings import TrainingSettings
-from fitwright_models.training.train import training_plan
+from fitwright_models.training.train import Trained, training_plan
 
 EXAMPLE_PREFIX = "example-"
 
@@ -61,12 +62,16 @@ def _field_of_column(request: TrainingRequest, problem: Problem) -> dict[str, st
     return fields
 
 
-def _plan(context: Context, claim: Claim) -> Plan[Commit]:
-    request = TrainingRequest.model_validate(claim.request)
+def plan_version(
+    context: Context, claim: Claim, request: TrainingRequest, review: Callable[[Trained], dict[str, Any]] | None = None
+) -> Plan[Commit]:
+    """What `review` says of the new version is added to its report and to the job's result."""
     dataset = get_dataset(context, request.dataset)
     problem = prepare(load_table(context, dataset.id), request.settings)
     fields = _field_of_column(request, problem)
     trained = yield from training_plan(problem)
+    reviewed = review(trained) if review else {}
+    trained = trained.with_fields(report=trained.report | reviewed)
     settings = request.settings.model_dump(mode="json", by_alias=True)
     new = NewVersion.of(trained, settings, dataset.id, dataset.example, dataset.notice, claim.id)
 
@@ -79,9 +84,13 @@ def _plan(context: Context, claim: Claim) -> Plan[Commit]:
         if request.application is not None:
             notes.append(bind_after_training(connection, caller, request.application, request.model, fields))
         verdicts = {name: output["verdict"] for name, output in trained.report["outputs"].items()}
-        return {"version": version, "result": {"verdicts": verdicts, "notes": notes}}
+        return {"version": version, "result": {"verdicts": verdicts, "notes": notes} | reviewed}
 
     return commit
+
+
+def _plan(context: Context, claim: Claim) -> Plan[Commit]:
+    return plan_version(context, claim, TrainingRequest.model_validate(claim.request))
 
 
 TRAINING = JobKind("training", _plan)

@@ -1,0 +1,19 @@
+import pytest
+
+from tests.support.line import Line, history
+
+
+@pytest.fixture(scope="session")
+def line_data(api):
+    return api.upload(history())
+
+
+@pytest.fixture
+def line(api, line_data):
+    return Line(api, line_data)
+
+
+@pytest.fixture(scope="session")
+def shared_line(api, line_data):
+    """For tests that do not depend on what others have sent to it."""
+    return Line(api, line_data)
