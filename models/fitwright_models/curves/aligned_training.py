@@ -9,7 +9,7 @@ import numpy as np
 from fitwright_models.arrays import Floats, rows_by_label
 from fitwright_models.curves.aligned_fit import AlignedFit, Doubt
 from fitwright_models.curves.axis import is_logarithmic
-from fitwright_models.curves.kriging import Kernel, KernelSearch, Kriging, Tuned, spread_out
+from fitwright_models.curves.kriging import SHAPE, TIMING, Kernel, KernelSearch, Kriging, Prior, Tuned, spread_out
 from fitwright_models.curves.reach import Reach
 from fitwright_models.curves.registration import CurveSet, Registration, register
 from fitwright_models.curves.support import ConditionSpace, Support, longest_first
@@ -110,12 +110,12 @@ def _refined_finalists(trials: list[_Trial], search: KernelSearch) -> list[_Tria
 
 def _trial(
     curves: CurveSet,
-    tune: Callable[[Floats], Tuned],
+    tune: Callable[[Floats, Prior], Tuned],
     alignment: Alignment,
     log_output: bool,
     registration: Registration,
 ) -> _Trial:
-    (timing, landmarks), (shape, shapes) = tune(registration.landmarks), tune(registration.shapes)
+    (timing, landmarks), (shape, shapes) = tune(registration.landmarks, TIMING), tune(registration.shapes, SHAPE)
     scaled, errors = [], []
     for trace, own in zip(curves.traces, curves.members, strict=True):
         scaled.append(registration.warp.scaled(landmarks[own : own + 1], slice(None), trace.axis))

@@ -13,10 +13,20 @@ from fitwright_models.stored import Stored
 MOST_CENTRES = 300
 _LENGTHS = (0.3, 1.0, 3.0)  # in ranges of a condition
 _NUGGETS = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0)
-_USUAL_LENGTH, _USUAL_NUGGET = 1.5, 1e-3
 _MOST_SEPARATE_LENGTHS = 12
 _TUNED_COLUMNS = 48
 _JITTER = 1e-8
+
+
+class Prior(NamedTuple):
+    """The kernel to expect, which decides when the curves are too few to."""
+
+    length: float
+    nugget: float
+
+
+# Time scales bend gently with the conditions, as Arrhenius' law does. In levels, a bend is more often scatter.
+TIMING, SHAPE = Prior(1.5, 1e-3), Prior(0.6, 0.03)
 
 
 class Kernel(Stored, tag="curve_kernel"):
@@ -46,10 +56,10 @@ class Kernel(Stored, tag="curve_kernel"):
         precision = np.linalg.inv(self.among(points))
         return precision / precision.diagonal()[:, None]
 
-    def oddness(self) -> float:
-        """Minus the log of a weak prior, which decides when the curves are too few to."""
-        lengths = np.log(self.lengths / _USUAL_LENGTH)
-        return float(lengths.mean() ** 2 / 2 + lengths.var() / 2 + np.log(self.nugget / _USUAL_NUGGET) ** 2 / 32)
+    def oddness(self, prior: Prior) -> float:
+        """Minus the logarithm of its chance under a weak prior."""
+        lengths = np.log(self.lengths / prior.length)
+        return float(lengths.mean() ** 2 / 2 + lengths.var() / 2 + np.log(self.nugget / prior.nugget) ** 2 / 32)
 
 
 class Kriging(Stored, tag="curve_kriging"):
@@ -99,39 +109,42 @@ class KernelSearch:
         self._points = points
         # The trend takes its share of the points; only the rest say anything about the kernel.
         self.freedom = max(len(points) - 1 - int(np.linalg.matrix_rank(points - points.mean(axis=0))), 0)
-        pairs = [(_USUAL_LENGTH, _USUAL_NUGGET), *(product(_LENGTHS, _NUGGETS) if self.freedom > 1 else ())]
+        pairs = [TIMING, SHAPE, *(product(_LENGTHS, _NUGGETS) if self.freedom > 1 else ())]
         self._kernels = [Kernel(lengths=np.full(points.shape[1], length), nugget=nugget) for length, nugget in pairs]
         self._operators = [kernel.leaving_out(points) for kernel in self._kernels]
 
-    def rough(self, values: Floats) -> Tuned:
+    def rough(self, values: Floats, prior: Prior) -> Tuned:
         """The best of a few kernels for (c, v) values."""
         centred = values - values.mean(axis=0)
         columns = _thinned(centred)
-        best = np.argmin([self._loss(*pair, columns) for pair in zip(self._kernels, self._operators, strict=True)])
+        best = np.argmin(
+            [self._loss(*pair, columns, prior) for pair in zip(self._kernels, self._operators, strict=True)]
+        )
         return Tuned(self._kernels[best], values - self._operators[best] @ centred)
 
-    def refined(self, values: Floats) -> Tuned:
+    def refined(self, values: Floats, prior: Prior) -> Tuned:
         """From the rough kernel, a pattern search over the nugget and one length per condition."""
         if self.freedom <= 1 or not values.size:
-            return self.rough(values)
-        kernel, width = self.rough(values).kernel, self._points.shape[1]
+            return self.rough(values, prior)
+        kernel, width = self.rough(values, prior).kernel, self._points.shape[1]
         centred = values - values.mean(axis=0)
         columns = _thinned(centred)
-        least = self._loss(kernel, kernel.leaving_out(self._points), columns)
+        least = self._loss(kernel, kernel.leaving_out(self._points), columns, prior)
         directions = np.eye(width + 1) if width <= _MOST_SEPARATE_LENGTHS else np.eye(2).repeat([width, 1], axis=1)
         for factor, direction in product((3.0, 2.0, 1.5), directions):
             for change in (factor**direction, factor**-direction):
                 nugget = max(kernel.nugget * change[-1] ** 2, _NUGGETS[0] / 10)
                 tried = Kernel(lengths=kernel.lengths * change[:-1], nugget=nugget)
-                if (loss := self._loss(tried, tried.leaving_out(self._points), columns)) < least:
+                if (loss := self._loss(tried, tried.leaving_out(self._points), columns, prior)) < least:
                     kernel, least = tried, loss
                     break
         return Tuned(kernel, values - kernel.leaving_out(self._points) @ centred)
 
-    def _loss(self, kernel: Kernel, operator: Floats, columns: Floats) -> float:
+    def _loss(self, kernel: Kernel, operator: Floats, columns: Floats, prior: Prior) -> float:
         """Each curve's error counts unsquared, so that one odd curve does not choose the kernel."""
         error = np.sqrt(np.square(operator @ columns).sum(axis=1)).mean()
-        return self.freedom * float(np.log(error + 1e-300)) + kernel.oddness()
+        # With one point to spare, the errors hardly depend on the kernel, and only the prior can choose.
+        return max(self.freedom - 1, 0) * float(np.log(error + 1e-300)) + kernel.oddness(prior)
 
 
 def _thinned(values: Floats) -> Floats:
