@@ -19,7 +19,7 @@ from fitwright_models.errors import shown
 from fitwright_models.findings import ROWS_NAMED, affected, raise_if_refused, refusal_reason, refusing
 from fitwright_models.spectra.input import SpectrumInput
 from fitwright_models.spectra.options import Basis
-from fitwright_models.spectra.samples import rows_by_sample
+from fitwright_models.spectra.samples import rows_by_sample, sample_column
 from fitwright_models.surrogate import Surrogate
 from fitwright_models.table import as_text
 
@@ -104,7 +104,8 @@ def read_moisture_files(
     surrogate, reading = dressed(served, MOISTURE, binding), read_files(files, options)
     table = reading.table
     samples = [np.arange(len(table))] if request.one_sample else rows_by_sample(table, [])
-    cells = [None] * len(table) if table.index.get("sample") is None else table["sample"].cells()
+    column = sample_column(table)
+    cells = [None] * len(table) if column is None else column.cells()
     names = [f"row {rows[0] + 1}" if cells[rows[0]] is None else as_text(cells[rows[0]]) for rows in samples]
     batch = _spectrum(surrogate).read_table(surrogate.inputs, table, samples)
     prediction = surrogate.predict(batch, request.level)

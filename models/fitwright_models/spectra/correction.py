@@ -3,20 +3,20 @@
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import scipy
 
 from fitwright_models.arrays import Floats, label_rows
 from fitwright_models.batch import Batch
 from fitwright_models.errors import InputError
 from fitwright_models.findings import raise_if_refused
+from fitwright_models.intervals import LEVELS
 from fitwright_models.spectra.fits import Corrected
 from fitwright_models.surrogate import Surrogate
-from fitwright_models.training.calibration import score_quantiles
 from fitwright_models.training.metrics import rmse
 from fitwright_models.training.report import plain
 from fitwright_models.training.train import Trained
 
 MIN_SAMPLES, MAX_SAMPLES = 3, 1_000
-_FEWEST_FOR_A_SLOPE = 4  # with three, each left-out fit is a line through two points
 
 Terms = Literal["bias", "slope_and_bias"]
 
@@ -45,7 +45,7 @@ def corrected(trained: Trained, batch: Batch, measured: Floats, terms: Terms | N
     """`measured` is (samples, outputs), NaN where unknown. Without `terms`, the slope is fitted where it helps."""
     surrogate = trained.surrogate
     spectrum = surrogate.spectrum
-    assert spectrum is not None and spectrum.limits is not None and batch.spectra is not None
+    assert spectrum is not None and batch.spectra is not None
     if len(measured) > MAX_SAMPLES:
         raise InputError(
             f"A correction takes up to {MAX_SAMPLES:,} samples. With {len(measured):,}, train a new model."
@@ -66,8 +66,8 @@ def corrected(trained: Trained, batch: Batch, measured: Floats, terms: Terms | N
     slopes, intercepts = np.array([(line.slope, line.intercept) for line in lines]).T
     changed = surrogate.with_fields(
         fit=Corrected(fit=surrogate.fit, slope=slopes, intercept=intercepts),
-        intervals=surrogate.intervals.with_fields(quantiles=_quantiles(surrogate, measured, left_out, slopes)),
-        spectrum=spectrum.with_fields(limits=spectrum.limits.moved_to(spectra)),
+        intervals=surrogate.intervals.with_fields(quantiles=_quantiles(surrogate, measured, left_out, lines)),
+        spectrum=spectrum.moved_to(spectra),
     )
     outputs = {
         output.name: _summary(line, estimate.value[rows, position], measured[rows, position])
@@ -93,8 +93,8 @@ def _line(trained: Trained, output: int, predicted: Floats, measured: Floats, te
         )
     if (impossible := (measured < variable.lowest) | (measured > variable.highest) | (np.abs(measured) > 1e100)).any():
         raise InputError(f"{variable.name} is {variable.quantity(measured[impossible][0])}, which is not possible.")
-    tried: list[Terms] = ["bias", "slope_and_bias"] if len(measured) >= _FEWEST_FOR_A_SLOPE else ["bias"]
-    lines = [Line.through(predicted, measured, option) for option in ([terms] if terms else tried)]
+    tried: list[Terms] = [terms] if terms else ["bias", "slope_and_bias"]
+    lines = [Line.through(predicted, measured, option) for option in tried]
     line = min(lines, key=lambda line: rmse(measured, line.left_out))
     error, spread = rmse(measured, line.left_out), np.nanstd(trained.evidence.measured[:, output])
     if error >= spread > 0 or not 1 / 3 < line.slope < 3:
@@ -106,13 +106,16 @@ def _line(trained: Trained, output: int, predicted: Floats, measured: Floats, te
     return line
 
 
-def _quantiles(surrogate: Surrogate, measured: Floats, left_out: Floats, slopes: Floats) -> Floats:
+def _quantiles(surrogate: Surrogate, measured: Floats, left_out: Floats, lines: list[Line]) -> Floats:
     """The wider of the samples' own interval and the calibration's, since a few samples can agree by luck."""
     intervals = surrogate.intervals
     errors = np.abs(intervals.warp(measured) - intervals.warp(left_out))
-    known = [column[~np.isnan(column)] for column in errors.T]
-    own = np.column_stack([score_quantiles(column, np.arange(len(column))) for column in known])
-    counts = np.array(list(map(len, known)))
+    counts, slopes, fitted = np.array(
+        [(len(line.left_out), line.slope, 1 + (line.terms != "bias")) for line in lines]
+    ).T
+    own = np.sqrt(np.nanmean(np.square(errors), axis=0)) * scipy.special.stdtrit(
+        counts - fitted, (1 + LEVELS[:, None]) / 2
+    )
     return np.maximum(own, intervals.quantiles * np.maximum(slopes, 1.0) * np.sqrt(1 + 1 / counts))
 
 

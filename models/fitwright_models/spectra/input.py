@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fitwright_models.arrays import Floats, Ints
+from fitwright_models.arrays import Bools, Floats, Ints
 from fitwright_models.batch import Batch, invalid_rows, read_columns, read_rows
 from fitwright_models.errors import InputError
 from fitwright_models.families.base import Fit
@@ -15,7 +15,7 @@ from fitwright_models.findings import Finding, Severity
 from fitwright_models.spectra import axis
 from fitwright_models.spectra.limits import FAR, Limits
 from fitwright_models.spectra.options import Basis
-from fitwright_models.spectra.scans import flaw, numbers, sample_features, scans_sent, unusable
+from fitwright_models.spectra.scans import flaw, numbers, sample_features, scans_sent, snv, unusable
 from fitwright_models.stored import Stored
 from fitwright_models.table import Column, Table, fold_name
 from fitwright_models.variables import Inputs
@@ -38,10 +38,23 @@ class SpectrumInput(Stored, tag="spectrum_input"):
     replicates: int | None = None  # the usual number of scans per sample, if the calibration had replicates
     basis: Basis | None = None
     limits: Limits | None = None  # None until trained
+    shape_limits: Limits | None = None  # the same after SNV
 
     def with_domain(self, spectra: Floats, groups: Ints, fit: Fit) -> "SpectrumInput":
         """With limits learnt from the calibration samples."""
-        return self.with_fields(limits=Limits.of(spectra[:, : len(self.wavelengths)], groups))
+        means = spectra[:, : len(self.wavelengths)]
+        return self.with_fields(limits=Limits.of(means, groups), shape_limits=Limits.of(snv(means), groups))
+
+    def moved_to(self, means: Floats) -> "SpectrumInput":
+        """With limits for the instrument that gave these few spectra."""
+        assert self.limits is not None and self.shape_limits is not None
+        return self.with_fields(limits=self.limits.moved_to(means), shape_limits=self.shape_limits.moved_to(snv(means)))
+
+    def _foreign(self, spectra: Floats, noise: Floats | float) -> Bools:
+        """Another material may hide among the calibration's large baseline changes, but not once SNV removes them."""
+        assert self.limits is not None and self.shape_limits is not None
+        excess = self.limits.excess(spectra, noise)
+        return (excess > FAR) | ((excess > 1) & (self.shape_limits.excess(snv(spectra), noise) > FAR))
 
     @cached_property
     def _listed_wavelengths(self) -> list[float]:
@@ -117,7 +130,8 @@ class SpectrumInput(Stored, tag="spectrum_input"):
     def _check_domain(self, batch: Batch, means: Floats, received: _Received, limits: Limits) -> None:
         counts, usual = received.counts, self.replicates or 1
         t2, q = limits.subspace.distances(means)
-        q_limits = limits.q * np.maximum(usual / counts, 1.0)  # the mean of fewer scans is noisier
+        noise = np.maximum(usual / counts, 1.0)  # the mean of fewer scans is noisier
+        q_limits = limits.q * noise
         batch.diagnostics = [
             {"t2": own_t2, "t2_limit": limits.t2, "q": own_q, "q_limit": q_limit, "scans": count}
             for own_t2, own_q, q_limit, count in zip(*(a.tolist() for a in (t2, q, q_limits, counts)), strict=True)
@@ -129,16 +143,16 @@ class SpectrumInput(Stored, tag="spectrum_input"):
                 f"residual Q is {q[row]:.3g} (limit {q_limits[row]:.3g})."
             )
 
-        excess = np.maximum(t2 / limits.t2, q / q_limits)
-        if (outside := excess > 1).any():
-            far = excess > FAR
+        far = outside = (t2 > limits.t2) | (q > q_limits)
+        if outside.any():
+            far = self._foreign(means, noise)
             gross = "grossly unlike the calibration's, as from another material, instrument or unit"
             batch.findings += [
                 Finding(far, Severity.FAR, lambda row: describe(gross, row)),
                 Finding(outside & ~far, Severity.OUTSIDE, lambda row: describe("outside the calibration", row)),
             ]
         if len(received.scans) > len(counts):
-            batch.findings.append(_stray_replicates(received, limits, usual, excess <= FAR))
+            batch.findings.append(_stray_replicates(self._foreign(received.scans, usual), counts, ~far))
         if usual > 1 and (fewer := counts < usual).any():
             note = f"The calibration averaged {usual} scans per sample. With fewer, the interval is wider."
             batch.findings.append(Finding(fewer, Severity.NOTE, lambda _: note))
@@ -159,11 +173,9 @@ def _aligned(scans: Floats, alignment: axis.Alignment) -> Floats:
     return scans if alignment.stencil is None else alignment.stencil.apply(scans)
 
 
-def _stray_replicates(received: _Received, limits: Limits, usual: int, plausible: np.ndarray) -> Finding:
+def _stray_replicates(stray: Bools, counts: Ints, plausible: Bools) -> Finding:
     """One scan of something else can hide in a mean that still looks plausible."""
-    t2, q = limits.subspace.distances(received.scans)
-    stray = np.maximum(t2 / limits.t2, q / (limits.q * usual)) > FAR
-    starts = np.cumsum(received.counts) - received.counts
+    starts = np.cumsum(counts) - counts
 
     def describe(row: int) -> str:
         return (

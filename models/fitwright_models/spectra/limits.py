@@ -13,12 +13,12 @@ from fitwright_models.spectra.features import principal_axes
 from fitwright_models.stored import Stored
 from fitwright_models.training.splits import grouped_folds
 
-FAR = 25.0  # times a limit; both statistics are squares, so this is five times as distant
+FAR = 49.0  # times a limit; both statistics are squares, so this is seven times as distant
 _CONFIDENCE = 0.99
-_RANK = 0.975
-_UNEXPLAINED = 1e-4  # the share of the variance that is left to Q
-_LEAST_Q = 1e-5  # of the variance: rounding and resampling must not count as a new material
-_MOST_COMPONENTS = 12
+_RANK = 0.98
+_UNEXPLAINED = 2e-7  # the share of the variance that is left to Q
+_LEAST_Q = 1e-6  # of the variance: rounding and resampling must not count as a new material
+_MOST_COMPONENTS = 15
 _GROSS = 200.0  # times the median: such a calibration sample does not stretch the limits
 _FOLDS = 10
 
@@ -74,6 +74,11 @@ class Limits(Stored, tag="spectral_limits"):
             q=max(_box_limit(q), np.quantile(q, _RANK), _LEAST_Q * total, 1e-100),
         )
 
+    def excess(self, spectra: Floats, noise: Floats | float) -> Floats:
+        """(n,) the larger of T² and Q, as a multiple of its limit. `noise` raises the limit of Q."""
+        t2, q = self.subspace.distances(spectra)
+        return np.maximum(t2 / self.t2, q / (self.q * noise))
+
     def moved_to(self, spectra: Floats) -> "Limits":
         """For another instrument, given a few of its spectra (m, f): centred on them, and wide enough for them."""
         count, old = len(spectra), self.subspace
@@ -82,7 +87,7 @@ class Limits(Stored, tag="spectral_limits"):
         subspace = Subspace(centre=centre, axes=old.axes, variances=variances)
         left_out_q = subspace.distances(spectra)[1].mean() * (count / (count - 1)) ** 2
         # What an instrument adds to Q may lie along a single direction, hence one degree of freedom.
-        q = left_out_q * scipy.special.fdtri(1, count - 1, _RANK)
+        q = left_out_q * scipy.special.fdtri(1, count - 1, 0.975)
         return Limits(subspace=subspace, t2=self.t2 * (1 + 2 / count), q=max(self.q, q))
 
 

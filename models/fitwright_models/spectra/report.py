@@ -13,7 +13,9 @@ from fitwright_models.spectra.input import SpectrumInput
 from fitwright_models.spectra.limits import Limits, left_out_distances
 from fitwright_models.spectra.options import Preprocessing
 from fitwright_models.spectra.preprocessing import Preprocessor
+from fitwright_models.spectra.samples import sample_column
 from fitwright_models.surrogate import Surrogate
+from fitwright_models.table import as_text
 from fitwright_models.training.evidence import Evidence
 from fitwright_models.training.metrics import Metrics, score
 from fitwright_models.training.plan import run
@@ -109,8 +111,8 @@ def _outliers(
     error_limit = max(_OUTLYING_ERROR * 1.4826 * np.nanmedian(errors), 1e-9 * np.nanmax(np.abs(measured)), 1e-300)
     excesses = {"t2": np.sqrt(t2 / limits.t2), "q": np.sqrt(q / limits.q), "residual": errors / error_limit}
     worst = np.fmax.reduce(list(excesses.values()))
-    named = (problem.settings.spectrum and problem.settings.spectrum.sample) or "sample"
-    names = None if problem.table.index.get(named) is None else problem.table[named].cells()
+    column = sample_column(problem.table, problem.settings.spectrum)
+    names = None if column is None else [cell if cell is None else as_text(cell) for cell in column.cells()]
     return [
         {
             "row": evidence.rows[rows[at]],

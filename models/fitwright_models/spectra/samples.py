@@ -1,5 +1,6 @@
 """A table's wavelength columns as one spectrum per sample."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from fitwright_models.training.settings import HoldoutRule, TrainingSettings
 MIN_CHANNELS, MAX_CHANNELS = 3, 20_000
 _REPEATABILITY = 0.2  # of an output's standard deviation: closer values are determinations of one sample
 _FEWEST_IDENTIFIERS = 10
+_IDENTIFIER = re.compile(r"sample(_?(id|name|no|number|code))?")
 
 
 class Gathered(NamedTuple):
@@ -33,7 +35,7 @@ class Gathered(NamedTuple):
 
 def with_sample_values(table: Table, settings: TrainingSettings) -> Table:
     """A laboratory value written beside only one of a sample's scans holds for all of them."""
-    column = None if settings.spectrum is None else _sample_column(table, settings.spectrum)
+    column = None if settings.spectrum is None else sample_column(table, settings.spectrum)
     if column is None:
         return table
     samples = _labels([column, *(table[name] for name in settings.inputs)])
@@ -87,7 +89,7 @@ def gather_samples(table: Table, rows: Ints, settings: TrainingSettings, notes: 
 
 def rows_by_sample(table: Table, inputs: list[Column]) -> list[Ints]:
     """For scans sent to a trained model: replicates share their `sample` and their other inputs."""
-    column = _sample_column(table, SpectrumOptions())
+    column = sample_column(table)
     return rows_by_label(np.arange(len(table)) if column is None else _labels([column, *inputs]))
 
 
@@ -121,9 +123,10 @@ def _usable(scans: Floats, wavelengths: Floats, rows: Ints, notes: list[str]) ->
     return ~np.isin(np.arange(len(scans)), bad)
 
 
-def _sample_column(table: Table, options: SpectrumOptions) -> Column | None:
-    if options.sample is None:
-        return None if table.index.get("sample") is None else table["sample"]
+def sample_column(table: Table, options: SpectrumOptions | None = None) -> Column | None:
+    if options is None or options.sample is None:
+        named = [column for column in table.columns if _IDENTIFIER.fullmatch(column.name)]
+        return min(named, key=lambda column: len(column.name), default=None)
     return None if options.sample is False else table[options.sample]
 
 
@@ -136,7 +139,7 @@ def _identify(
         return alone, alone
     outputs = np.column_stack([table[name].values for name in settings.outputs])
     apart = [table[name] for name in settings.inputs + settings.group_by + settings.also_group_by]
-    column = _sample_column(table, options)
+    column = sample_column(table, options)
     if column is not None and (origins := _labels([column])).max() < len(table) - 1:  # else it only numbers the rows
         samples = _labels([column, *apart])
         differing = _disagree(outputs, samples, _REPEATABILITY)

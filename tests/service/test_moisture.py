@@ -1,0 +1,99 @@
+"""From a spectrometer's files to a reading, over HTTP."""
+
+import numpy as np
+import pytest
+
+from tests.support.server import Server, ok, refusal
+from tests.support.spectra import AXIS, band, scans_of, spectrum
+
+MOISTURE = np.linspace(1, 6, 24)
+
+
+def export(name, scan):
+    """One scan in the layout of a handheld spectrometer's program."""
+    head = "Method:,Column 1,,\nSerial Number:,1,,\n"
+    head += "Wavelength (nm),Absorbance (AU),Reference Signal (unitless),Sample Signal (unitless)\n"
+    return "file", (
+        f"{name}.csv",
+        head + "".join(f"{at},{value:.6f},9000,5000\n" for at, value in zip(AXIS, scan, strict=True)),
+    )
+
+
+def upload(api, values, scans):
+    files = [export(f"sheet{number // 2:02}_{number % 2 + 1}", scan) for number, scan in enumerate(scans)]
+    laboratory = "Sample,Water (%)\n" + "".join(f"sheet{number:02},{value}\n" for number, value in enumerate(values))
+    return ok(api.post("/datasets", files=[*files, ("file", ("oven.csv", laboratory))]))["id"]
+
+
+@pytest.fixture(scope="module")
+def plant(tmp_path_factory):
+    """A server of its own, since a binding is shared by all who use one."""
+    with Server(tmp_path_factory.mktemp("moisture")) as server:
+        api = server.api
+        refusal(api.post("/predict/moisture", json=spectrum(scans_of([3.0])[0])), 409)
+        api.train(
+            upload(api, MOISTURE, scans_of(MOISTURE.repeat(2))),
+            "sheets",
+            outputs=["water"],
+            spectrum={"basis": "dry"},
+            method={"family": "pls"},
+            holdout={"fraction": 0.25, "method": "kennard_stone"},
+            application="moisture",
+            mapping={"moisture_pct": "water"},
+        )
+        yield api
+
+
+def test_the_report_counts_samples_and_not_scans(plant):
+    report = ok(plant.get("/models/sheets/versions/1/report"))
+    assert (report["rows"]["training"], report["rows"]["holdout"]) == (18, 6)
+    assert report["outputs"]["water"]["rmsep"] < 0.05
+
+
+def test_json_and_files_give_the_same_reading_with_its_basis_and_limits(plant):
+    scans = scans_of([3.0, 3.0], seed=1).round(6)
+    forms = [{"spectra": list(map(spectrum, scans))}, {"spectrum": spectrum(scans)}, spectrum(scans)]
+    first, *others = [ok(plant.post("/predict/moisture", json=form)) for form in forms]
+    assert others == [first, first]
+    assert first["outputs"]["moisture_pct"]["value"] == pytest.approx(3, abs=0.1)
+    assert (first["basis"], first["in_domain"], first["scans"]) == ("dry", True, 2)
+    assert first["t2"] < first["t2_limit"] and first["q"] < first["q_limit"]
+
+    files = [export("left", scans[0]), export("right", scans[1])]
+    apart = ok(plant.post("/predict/moisture/files", files=files))["predictions"]
+    assert [reading["sample"] for reading in apart] == ["left", "right"]
+    (together,) = ok(plant.post("/predict/moisture/files", files=files, data={"one_sample": "true"}))["predictions"]
+    assert together["outputs"]["moisture_pct"] == pytest.approx(first["outputs"]["moisture_pct"])
+
+
+def test_bad_scans_are_refused_by_name(plant):
+    good = scans_of([3.0])[0]
+    assert "send spectra" in refusal(plant.post("/predict/moisture", json={}))
+    assert "flat" in refusal(plant.post("/predict/moisture", json=spectrum(np.ones(60))))
+    foreign = spectrum(good[::-1])
+    assert "another material" in refusal(plant.post("/predict/moisture", json=foreign))
+    assert not ok(plant.post("/predict/moisture", json=foreign | {"extrapolate": True}))["in_domain"]
+    files = [export("good", good), export("holed", np.where(AXIS == 900, np.nan, good))]
+    assert "'holed': The spectrum has no value (NaN)" in refusal(plant.post("/predict/moisture/files", files=files))
+
+
+def test_a_second_instrument_gets_a_version_of_its_own(plant):
+    known, shift = np.linspace(1.5, 5.5, 6), 0.02 * band(1450, 40)
+    scans = (scans_of(known.repeat(2), seed=2) + shift).round(6)
+    rows = [
+        {"spectrum": spectrum(pair), "outputs": {"water": value}}
+        for pair, value in zip(scans.reshape(6, 2, -1), known, strict=True)
+    ]
+    route = "/models/sheets/instrument-correction"
+    made = ok(plant.post(route, json={"rows": rows, "instrument": "unit 2"}))
+    from_files = ok(plant.post(route, json={"dataset": upload(plant, known, scans), "save_as": "sheets-2"}))
+    assert (made["version"], from_files["model"]) == (2, "sheets-2")
+    assert from_files["outputs"]["water"] == pytest.approx(made["outputs"]["water"])
+
+    asked = {"rows": [{"spectrum": spectrum(scans_of([3.0, 3.0], seed=3) + shift)}], "extrapolate": True}
+    old, new = (
+        ok(plant.post("/models/sheets/predict", json=asked | more))["predictions"][0] for more in ({}, {"version": 2})
+    )
+    assert (old["in_domain"], new["in_domain"]) == (False, True)
+    assert new["outputs"]["water"]["value"] == pytest.approx(3, abs=0.1)
+    assert "at least 3" in refusal(plant.post(route, json={"rows": rows[:2]}))
