@@ -62,7 +62,7 @@ class Limits(Stored, tag="spectral_limits"):
     @classmethod
     def of(cls, spectra: Floats, groups: Ints) -> "Limits":
         count, total = len(np.unique(groups)), spectra.var(axis=0, ddof=1).sum()
-        most = max(1, min(_MOST_COMPONENTS, count // 5, spectra.shape[1] // 3))
+        most = max(1, min(_MOST_COMPONENTS, count // 3, spectra.shape[1] // 3))
         explained = Subspace.of(spectra, most).variances.cumsum()
         components = min(len(explained), int(np.searchsorted(explained, (1 - _UNEXPLAINED) * total)) + 1)
         t2, q = map(_without_gross, left_out_distances(spectra, groups, components))

@@ -188,9 +188,3 @@ def _means(values: Floats, samples: Ints) -> Floats:
     lowest, highest = _extremes(values, samples)
     known = np.bincount(samples, ~np.isnan(values)).clip(min=1)
     return np.where(highest > lowest, np.bincount(samples, np.nan_to_num(values)) / known, lowest)
-
-
-def gather_spectra(
-    table: Table, rows: Ints, options: SpectrumOptions, inputs: list[str], outputs: list[str], notes: list[str]
-) -> tuple[Table, Ints, SpectrumInput, Floats]:
-    return gather_samples(table, rows, TrainingSettings(inputs=inputs, outputs=outputs, spectrum=options), notes)[:4]

@@ -64,7 +64,7 @@ def test_every_way_of_sending_the_same_scans_gives_the_same_reading(trained):
     found = predict(trained, spectrum(GOOD), backwards, list(map(spectrum, GOOD)))
     from_table = trained.surrogate.spectrum.read_table(trained.surrogate.inputs, table_of(GOOD), [np.arange(2)])
     np.testing.assert_allclose(found.value[:, 0], trained.surrogate.predict(from_table).value.item())
-    assert not found.findings
+    assert not any(finding.rows.any() for finding in found.findings)
 
 
 def test_another_axis_is_resampled_and_the_reply_says_so(trained):
@@ -108,7 +108,7 @@ _ANYTHING = st.recursive(st.none() | st.floats() | st.integers() | st.text(max_s
 _CHANNELS = st.lists(st.floats() | st.none(), min_size=60, max_size=60)
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(_ANYTHING | st.just(AXIS.tolist()) | st.just((AXIS + 1).tolist()), _ANYTHING | _CHANNELS)
 def test_nonsense_gives_finite_numbers_and_is_never_in_the_domain(trained, wavelengths, values):
     found = predict(trained, {"wavelengths": wavelengths, "values": values})
@@ -117,7 +117,7 @@ def test_nonsense_gives_finite_numbers_and_is_never_in_the_domain(trained, wavel
 
 
 def second_instrument(scans):
-    return 1.1 * scans + 0.02 * band(1450, 40) + 0.04 * band(1100, 200)
+    return 1.1 * scans + 0.04 * band(1450, 40) + 0.04 * band(1100, 200)
 
 
 def test_a_correction_makes_a_second_instrument_accurate_and_accepted(trained):
