@@ -40,9 +40,12 @@ SCANS = [absorbance(AXIS, 0.1), absorbance(AXIS, 0.2)]
         "Absorbance\n" + line(["sample"], AXIS) + "\n" + line("a", SCANS[0]) + line("b", SCANS[1]),
         (line([" "], AXIS) + line("a", SCANS[0]) + line("b", SCANS[1])).replace(",", " ;").replace(".", ","),
         "Wavelength (nm),a,b\n" + "".join(map(line, zip(AXIS, *SCANS, strict=True))),
+        "a,,b,\nWavelength,Abs,Wavelength,Abs\n" + "".join(map(line, zip(AXIS, SCANS[0], AXIS, SCANS[1], strict=True))),
+        "sample,wavelength,absorbance\n"
+        + "".join(line(name, [nm, absorbance(nm, level)]) for name, level in (("a", 0.1), ("b", 0.2)) for nm in AXIS),
         {"a.csv": export(0.1), "b.csv": export(0.2, detail_lines=60)},
     ],
-    ids=["wide", "nm", "prefix", "title", "european", "columns", "exports"],
+    ids=["wide", "nm", "prefix", "title", "european", "columns", "pairs", "long", "exports"],
 )
 def test_every_layout_gives_a_row_for_each_scan(read, files):
     table = read(files).table

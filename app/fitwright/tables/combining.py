@@ -36,15 +36,13 @@ def combine(files: Sequence[Sequence[Part]], options: ReadOptions, notes: list[s
 
 def _combined(parts: Sequence[Part], options: ReadOptions, notes: list[str], may_be_batches: bool) -> Table:
     is_asked_for = options.layout == "spectra"
-    scans = [
-        None if options.layout in ("table", "curves") else find_scans(part.table, part.name, is_asked_for, notes)
-        for part in parts
-    ]
+    may_be_spectra = options.layout in (None, "spectra")
+    scans = [find_scans(part.table, part.name, is_asked_for, notes) if may_be_spectra else [] for part in parts]
     if any(scans):
-        if not may_be_batches and sum(len(each.values) > 1 for each in scans if each) > 1:
+        if not may_be_batches and sum(sum(len(each.values) for each in found) > 1 for found in scans) > 1:
             raise InputError("The sheets may hold the same scans in different forms.")
         others = [part for part, found in zip(parts, scans, strict=True) if not found]
-        return _spectra([each for each in scans if each], others, options, notes)
+        return _spectra([each for found in scans for each in found], others, options, notes)
     if is_asked_for:
         raise InputError("`layout` is `spectra`, but no header or first column holds steadily changing wavelengths.")
     if len(parts) == 1:

@@ -60,6 +60,8 @@ def read_part(name: str, grid: Grid, options: ReadOptions, notes: list[str]) -> 
     if reader.decimal == ",":
         notes.append("Numbers were read with a decimal comma.")
     has_numbers = any(column.kind == "number" for column in table.columns)
+    if not has_numbers:
+        notes.append("No column holds numbers. If some should, check `separator` and `header_row`.")
     is_named = any(blocks[0].header.names)
     is_a_table = has_numbers and (len(table) >= 20 or (is_named and len(table) > min(9, len(skipped) or 1)))
     conditions = _conditions(captions[0]) if len(blocks) == 1 else {}

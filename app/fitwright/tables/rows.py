@@ -71,7 +71,11 @@ def survey(grid: Grid, start: int = 0) -> Survey:
     candidates = np.flatnonzero(irregular & (filled > 0))
     first_column = (grid.kinds[candidates] != Kind.EMPTY).argmax(axis=1)
     starts_with_word = grid.kinds[candidates, first_column] > Kind.NUMBER
-    for row, column in zip(candidates[starts_with_word], first_column[starts_with_word], strict=True):
+    candidates, first_column = candidates[starts_with_word], first_column[starts_with_word]
+    openings = grid.vocabulary.texts[grid.codes[candidates, first_column]]
+    is_marked = np.array([text[0] in "#/" or text[-1] in ":=" for text in openings], dtype=bool)
+    doubtful = is_marked | (filled[candidates] == 1)
+    for row, column in zip(candidates[doubtful].tolist(), first_column[doubtful].tolist(), strict=True):
         is_remark[row] = _is_remark(grid, row, column, columns, filled[row], column in numeric_kinds)
     if (is_data & ~is_remark).any():
         is_data &= ~is_remark

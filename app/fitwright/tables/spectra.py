@@ -15,7 +15,7 @@ from fitwright.tables.names import with_distinct_names
 from fitwright.tables.source import check_size
 from fitwright.tables.stacking import stack
 from fitwright_models.errors import listed, shown
-from fitwright_models.table import Column, Table
+from fitwright_models.table import Column, Table, as_text
 
 _AXIS = re.compile(r"wave_?(?:length|number)s?.*|wellen(?:länge|zahl).*|lambda.*|λ.*|nm|wl|cm_1|波长|波長")
 _READING = re.compile(r"(?:abs|absorbance|absorption|reflectance|transmittance|intensity)(?:_au)?")
@@ -37,9 +37,35 @@ class Scans:
     values: np.ndarray
 
 
-def find_scans(table: Table, source: str, is_asked_for: bool, notes: list[str]) -> Scans | None:
-    """The scans in a table, whether they run along its rows or down its columns."""
-    return _in_rows(table, source) or _in_columns(table, source, is_asked_for, notes)
+def find_scans(table: Table, source: str, is_asked_for: bool, notes: list[str]) -> list[Scans]:
+    """The scans in a table, whether they run along its rows, down its columns or one after another."""
+    if one_after_another := _in_long_form(table):
+        return one_after_another
+    scans = _in_rows(table, source) or _in_columns(table, source, is_asked_for, notes)
+    return [scans] if scans else []
+
+
+def _in_long_form(table: Table) -> list[Scans]:
+    """`sample, wavelength, absorbance`, which is also what side-by-side pairs have become by now."""
+    if len(table.columns) < 3:
+        return []
+    key, *details, axis, reading = table.columns
+    is_keyed = key.name == "curve" or IDENTIFIER.fullmatch(key.name)
+    if not (is_keyed and _AXIS.fullmatch(axis.name) and axis.kind == reading.kind == "number"):
+        return []
+    starts = np.flatnonzero(np.r_[True, key.values[1:] != key.values[:-1]])
+    if len(table) < _MIN_CHANNELS * len(starts):
+        return []
+    # What was parsed out of a curve's name is no laboratory value.
+    about = Table((replace(key, name="sample", label="sample"),) if key.name == "curve" else (key, *details))
+    sets = []
+    for rows in map(slice, starts, [*starts[1:], len(table)]):
+        own = about.take(rows)
+        if not is_monotonic(axis.values[rows]) or any(len(set(column.cells())) > 1 for column in own.columns):
+            return []
+        name = as_text(own.columns[0].cells()[0])
+        sets.append(Scans(name, own.take(slice(1)), axis.values[rows], reading.values[None, rows]))
+    return sets
 
 
 def _in_rows(table: Table, source: str) -> Scans | None:
@@ -74,7 +100,7 @@ def _in_columns(table: Table, source: str, is_asked_for: bool, notes: list[str])
     if not on_axis.all():
         notes.append(f"In {shown(source)}, {(~on_axis).sum()} rows with no wavelength were skipped.")
     repeats = [column for column in others if column.label == first.label]
-    if any(not np.array_equal(column.values, first.values, equal_nan=True) for column in repeats):
+    if any(column.cells() != first.cells() for column in repeats):
         raise InputError(f"{shown(source)} has several wavelength columns that differ. Save each scan in a file.")
     others = [column for column in others if column not in repeats and not column.missing.all()]
     readings = [column for column in others if _READING.fullmatch(column.name)]
