@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from fitwright_models.arrays import Bools, Floats
+from fitwright_models.arrays import Bools, Floats, Ints
 from fitwright_models.stored import Stored
 from fitwright_models.training.plan import Plan, one
 from fitwright_models.training.samples import Samples
@@ -48,6 +48,10 @@ class Fit(Stored):
         `{"parameter", "values", "error", "metric", "chosen"}`, and `notes` are sentences for the reader.
         """
         raise NotImplementedError
+
+    def describe_unseen(self, output: int, rows: Ints, measured: Floats, predicted: Floats) -> dict[str, Any]:
+        """More figures for the report's cross-validation and holdout."""
+        return {}
 
 
 class Method(BaseModel):
@@ -110,9 +114,18 @@ class Joined(Fit, tag="joined"):
         unsupported = np.logical_or.reduce(flags) if flags else None
         return Estimate(self._side_by_side([part.value for part in parts]), spread, unsupported)
 
-    def student_error(self, output: int) -> StudentError | None:
+    def _owner(self, output: int) -> tuple[Fit, int]:
+        """The fit that gives an output, and the output's position in it."""
         fit, outputs = next(pair for pair in zip(self.fits, self.outputs, strict=True) if output in pair[1])
-        return fit.student_error(outputs.index(output))
+        return fit, outputs.index(output)
+
+    def student_error(self, output: int) -> StudentError | None:
+        fit, position = self._owner(output)
+        return fit.student_error(position)
+
+    def describe_unseen(self, output: int, rows: Ints, measured: Floats, predicted: Floats) -> dict[str, Any]:
+        fit, position = self._owner(output)
+        return fit.describe_unseen(position, rows, measured, predicted)
 
     def describe(self, samples: Samples) -> list[dict[str, Any]]:
         parts = [

@@ -41,7 +41,7 @@ def write_report(
     replicates = label_rows(problem.x)
     outputs = {}
     for position, output in enumerate(problem.outputs):
-        entry = _output_report(problem, evidence, validation, replicates, position)
+        entry = _output_report(problem, surrogate, evidence, validation, replicates, position)
         if problem.layout.curve is not None:
             entry |= curve_report(surrogate, evidence, position)
         if problem.layout.spectrum is not None:
@@ -68,7 +68,12 @@ def plain(value: Any) -> Any:
 
 
 def _output_report(
-    problem: Problem, evidence: Evidence, validation: Validation, replicates: np.ndarray, position: int
+    problem: Problem,
+    surrogate: Surrogate,
+    evidence: Evidence,
+    validation: Validation,
+    replicates: np.ndarray,
+    position: int,
 ) -> dict[str, Any]:
     output, measured = problem.outputs[position], evidence.measured[:, position]
     known = ~np.isnan(measured)
@@ -78,7 +83,8 @@ def _output_report(
 
     def unseen(rows: Bools, mean: Floats) -> Metrics:
         baseline = {"coverage": float(inside[rows].mean()), "mean_predictor_rmse": rmse(measured[rows], mean)}
-        return score(measured[rows], predicted[rows]) | baseline
+        own = surrogate.fit.describe_unseen(position, evidence.rows[rows], measured[rows], predicted[rows])
+        return score(measured[rows], predicted[rows]) | baseline | own
 
     left_out = _left_out(problem, problem.settings.group_by)
     crossed = unseen(trained, means[trained])
