@@ -6,6 +6,7 @@ from functools import cache, partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from fitwright.errors import BusyError, InputError, UnavailableError
+from fitwright.logs import REQUEST_ID, configure_logging
 from fitwright.processes import WorkerDiedError, WorkerPool
 from fitwright.services.context import Context
 from fitwright.settings import Settings
@@ -31,7 +32,7 @@ class SideWorkers:
             raise BusyError(f"{MAX_WAITING} long requests are waiting, which is the limit. Try again shortly.")
         self._waiting += 1
         try:
-            call = partial(_with_context, self._settings, service, args, kwargs)
+            call = partial(_with_context, self._settings, REQUEST_ID.get(), service, args, kwargs)
             return await asyncio.wrap_future(self.pool.submit(call, TIME_LIMIT_S))
         except TimeoutError as error:
             raise InputError(f"This took over {TIME_LIMIT_S} s and was stopped. Ask for less at a time.") from error
@@ -43,10 +44,14 @@ class SideWorkers:
             self._waiting -= 1
 
 
-_context_for = cache(Context)
+@cache
+def _context_for(settings: Settings) -> Context:
+    configure_logging()
+    return Context(settings)
 
 
 def _with_context(
-    settings: Settings, service: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+    settings: Settings, request_id: str | None, service: Callable[..., Any], args: Any, kwargs: dict[str, Any]
 ) -> Any:
+    REQUEST_ID.set(request_id)
     return service(_context_for(settings), *args, **kwargs)
