@@ -23,7 +23,14 @@ MAX_ROWS = 200_000
 EXACT_ROWS = 2_000
 TUNING_ROWS = 1_200
 _SCOUTING_ROWS = 250
-_STARTS = [(0.0, -3.0), (1.5, -5.0), (-1.0, -1.0), (0.8, -1.5), (-1.0, -7.0), (2.5, -3.0)]  # log sharpness, log noise
+_STARTS = [  # logarithms of the sharpness, the noise and the trend; the second has no trend at all
+    (0.0, -3.0, -1.0),
+    (1.5, -2.3, -18.0),
+    (1.5, -5.0, -1.0),
+    (-1.0, -1.0, -1.0),
+    (-1.0, -7.0, -18.0),
+    (2.5, -3.0, -1.0),
+]
 
 
 class GaussianProcessFit(Fit, tag="gaussian_process"):
@@ -100,13 +107,13 @@ class GaussianProcess(ByOutput):
         return GaussianProcessFit.side_by_side(fits)
 
     def fit_one(self, samples: Samples, seed: int) -> GaussianProcessFit:
-        covariance, loss = self.learn(samples, seed, TUNING_ROWS, evaluations=150, tolerance=1e-7)
+        covariance, loss = self.learn(samples, seed, TUNING_ROWS, evaluations=30, tolerance=0.002)
         fit = self.conditioned(covariance, samples, seed, point_count(len(samples)))
         details = {"log_marginal_likelihood": -loss} if len(samples) <= TUNING_ROWS and not self.regularised else {}
         return fit.with_fields(details=[fit.details[0] | details])
 
     def learn(
-        self, samples: Samples, seed: int, rows: int, evaluations: int, tolerance: float = 1e-5
+        self, samples: Samples, seed: int, rows: int, evaluations: int, tolerance: float = 0.1
     ) -> tuple[Covariance, float]:
         """The covariance of one output, from at most `rows` rows, and its loss on the standardised output."""
         z, y = Scaling.standard(samples.x).apply(samples.x), Scaling.standard(samples.y).apply(samples.y)[:, 0]
@@ -120,7 +127,7 @@ class GaussianProcess(ByOutput):
         )
         start = whole.start()
         if self.starts > 1:
-            found = [scout.minimised(scout.start(*place), evaluations)[0] for place in _STARTS[: self.starts]]
+            found = [scout.minimised(scout.start(*place), evaluations, 0.2)[0] for place in _STARTS[: self.starts]]
             start = min([*found, start], key=lambda vector: whole.loss(vector)[0])
         vector, loss = whole.minimised(start, evaluations, tolerance)
         return whole.covariance(vector), loss

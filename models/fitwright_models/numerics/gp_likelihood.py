@@ -1,18 +1,24 @@
-"""Learning a Gaussian process's covariance by its marginal likelihood, with analytic gradients."""
+"""Learning a Gaussian process's covariance by its marginal likelihood, with analytic derivatives.
+
+Newton steps on the average information matrix need about a quarter of the factorisations that L-BFGS does.
+"""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import scipy
 
-from fitwright_models.arrays import Floats, squared_distances
+from fitwright_models.arrays import Floats
 from fitwright_models.numerics.gp_covariance import STRETCH, Covariance, Kernel, correlation, embedded, trend_basis
 
 MOST_LENGTH_SCALES = 60  # more inputs than this share one
 _PRIOR_VARIANCE = 4.0  # of each logarithm
-_FAILED = 1e12
+_CACHE_VALUES = 12_000
+
+Derivatives = Callable[[], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
@@ -41,15 +47,15 @@ class Likelihood:
         directions = np.full(self._direction_entries, direction)
         return np.concatenate([[trend, noise], amplitudes, scales.repeat(self._scale_count), directions])
 
-    def _centre(self, sharpness: float = 0.0, noise: float = -3.0) -> Floats:
+    def _centre(self, sharpness: float = 0.0, noise: float = -3.0, trend: float = -1.0) -> Floats:
         """Each further component is weaker and shorter than the one before."""
         order = np.arange(len(self.kernels))
         scales = sharpness - 0.5 * math.log(self.z.shape[1]) - 0.5 + 1.2 * order
-        return self._vector(-1.0, noise, -2.0 * order, scales, 0.0)
+        return self._vector(trend, noise, -2.0 * order, scales, 0.0)
 
-    def start(self, sharpness: float = 0.0, noise: float = -3.0) -> Floats:
+    def start(self, sharpness: float = 0.0, noise: float = -3.0, trend: float = -1.0) -> Floats:
         """Directions begin a little off zero, where their gradient vanishes."""
-        vector = self._centre(sharpness, noise)
+        vector = self._centre(sharpness, noise, trend)
         if entries := self._direction_entries:
             vector[-entries:] = np.random.default_rng(0).normal(0.0, 0.05, entries)
         return vector
@@ -63,13 +69,20 @@ class Likelihood:
     def _trend_basis(self) -> Floats:
         return trend_basis(self.z)
 
+    @cached_property
+    def _stretch(self) -> Floats:
+        return np.array([[STRETCH[kernel]] * self.z.shape[1] for kernel in self.kernels])
+
+    @cached_property
+    def _workspace(self) -> Floats:
+        """The covariance, then each component's correlations and slopes. Only upper triangles are filled."""
+        return np.zeros((1 + 2 * len(self.kernels), len(self.y), len(self.y)))
+
     def _unpacked(self, vector: Floats) -> tuple[float, float, Floats, Floats, Floats]:
-        count, inputs = len(self.kernels), self.z.shape[1]
-        logarithms = len(vector) - self._direction_entries
+        count, logarithms = len(self.kernels), len(vector) - self._direction_entries
         positive = np.exp(vector[:logarithms])
-        stretch = np.array([[STRETCH[kernel]] * inputs for kernel in self.kernels])
-        scales = stretch * positive[2 + count :].reshape(count, -1)
-        directions = stretch[:, :, None] * vector[logarithms:].reshape(count, inputs, self.direction_count)
+        scales = self._stretch * positive[2 + count :].reshape(count, -1)
+        directions = self._stretch[:, :, None] * vector[logarithms:].reshape(*scales.shape, self.direction_count)
         return positive[0], positive[1], positive[2 : 2 + count], scales, directions
 
     def covariance(self, vector: Floats) -> Covariance:
@@ -78,51 +91,116 @@ class Likelihood:
             kernels=self.kernels, amplitudes=amplitudes, scales=scales, directions=directions, trend=trend, noise=noise
         )
 
-    def loss(self, vector: Floats) -> tuple[float, Floats]:
-        """Minus the log marginal likelihood, plus the prior's penalty if regularised; and its gradient."""
+    def loss(self, vector: Floats) -> tuple[float, Derivatives]:
+        """Minus the log marginal likelihood, plus the prior's penalty if regularised.
+
+        The call that comes with it gives the gradient and the curvature, once, and only until the next `loss`.
+        """
         trend, noise, amplitudes, scales, directions = self._unpacked(vector)
-        count, basis, lapack = len(self.y), self._trend_basis, scipy.linalg.lapack
-        total = (trend * basis) @ basis.T
+        count, basis, (total, *parts) = len(self.y), self._trend_basis, self._workspace
+        spaces = [embedded(self.z, *mapping) for mapping in zip(scales, directions, strict=True)]
+        norms = [np.vecdot(points, points) for points in spaces]
+        step = max(8, _CACHE_VALUES // count)
+        for start in range(0, count, step):
+            rows, columns = slice(start, start + step), slice(start, None)
+            block = (trend * basis[rows]) @ basis[columns].T
+            for place, (kernel, points) in enumerate(zip(self.kernels, spaces, strict=True)):
+                squares = (-2.0 * points[rows]) @ points[columns].T
+                squares += norms[place][rows, None]
+                squares += norms[place][columns]
+                correlation(kernel, np.abs(squares, out=squares), parts[2 * place + 1][rows, columns])
+                parts[2 * place][rows, columns] = squares
+                squares *= amplitudes[place]
+                block += squares
+            total[rows, columns] = block
         total.flat[:: count + 1] += noise
-        parts = []
-        for kernel, amplitude, *mapping in zip(self.kernels, amplitudes, scales, directions, strict=True):
-            points, slope = embedded(self.z, *mapping), np.empty_like(total)
-            correlations = correlation(kernel, squared_distances(points, points), slope)
-            scipy.linalg.blas.daxpy(correlations.ravel(), total.ravel(), a=amplitude)
-            parts.append((points, correlations, slope))
-        factor, failed = lapack.dpotrf(total.T, lower=True, overwrite_a=True)
+        factor, failed = scipy.linalg.lapack.dpotrf(total.T, lower=True, overwrite_a=True)
+        weights, _ = scipy.linalg.lapack.dpotrs(factor, self.y, lower=True)
+        derivatives = partial(self._derivatives, vector, spaces, factor, weights)
         if failed:
-            return _FAILED, np.zeros_like(vector)
-        weights, _ = lapack.dpotrs(factor, self.y, lower=True)
-        value = 0.5 * self.y @ weights + np.log(factor.diagonal()).sum() + 0.5 * count * math.log(2 * math.pi)
-
-        # One triangle of (inverse - weights weights'), its diagonal halved: the loss's derivative by each entry.
-        inverse, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
-        pull = scipy.linalg.blas.dsyr(-1.0, weights, a=inverse, lower=True, overwrite_a=True).T
-        pull.flat[:: count + 1] *= 0.5
-        by_amplitude, by_scale, by_direction = [], [], []
-        for kernel, amplitude, (points, correlations, slope) in zip(self.kernels, amplitudes, parts, strict=True):
-            by_amplitude.append(amplitude * np.vdot(pull, correlations))
-            slope *= pull
-            totals = (slope.sum(axis=0) + slope.sum(axis=1))[:, None]
-            by_point = 2 * amplitude * (slope @ points + slope.T @ points - totals * points)
-            inputs = self.z.shape[1]
-            by_input = np.einsum("ij,ij->j", by_point[:, :inputs], points[:, :inputs])
-            by_scale.append(by_input.reshape(self._scale_count, -1).sum(axis=1))
-            by_direction.append(STRETCH[kernel] * (self.z.T @ by_point[:, inputs:]).ravel())
-        by_variance = [trend * np.vdot(pull @ basis, basis), noise * pull.trace(), *by_amplitude]
+            return math.inf, derivatives
         centre, precision = self._prior
-        restoring = precision * (vector - centre)
-        gradient = np.concatenate([by_variance, *by_scale, *by_direction])
-        return value + 0.5 * restoring @ (vector - centre), gradient + restoring
+        fit = self.y @ weights + precision @ np.square(vector - centre) + count * math.log(2 * math.pi)
+        return float(0.5 * fit + np.log(factor.diagonal()).sum()), derivatives
 
-    def minimised(self, start: Floats, evaluations: int, tolerance: float = 1e-5) -> tuple[Floats, float]:
-        """The best vector found by L-BFGS, and its loss."""
+    def _derivatives(
+        self, vector: Floats, spaces: list[Floats], factor: Floats, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        """With K' the covariance's derivative by a parameter, the gradient is (trace(inv(K) K') - w' K' w) / 2, and
+        the average information is (K' w)' inv(K) (K' w) / 2.
+        """
+        trend, noise, amplitudes, _, _ = self._unpacked(vector)
+        basis, (_, *parts), inputs = self._trend_basis, self._workspace, self.z.shape[1]
+        inverse = scipy.linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T
+        by_variance = [(trend * basis @ (weights @ basis), trend * np.vdot(_times(inverse, basis), basis))]
+        by_variance.append((noise * weights, noise * inverse.trace()))
+        by_scale, by_direction = [], []
+        for place, (amplitude, points) in enumerate(zip(amplitudes, spaces, strict=True)):
+            correlations, slopes = parts[2 * place : 2 * place + 2]
+            trace = 2 * np.vdot(inverse, correlations) - inverse.trace()
+            by_variance.append((amplitude * _times(correlations, weights[:, None])[:, 0], amplitude * trace))
+            # Each parameter changes a squared distance by twice the product of the differences in `a` and in `b`.
+            a = b = points[:, :inputs]
+            if self.direction_count:
+                a = np.hstack([a, (self._stretch[place] * self.z).repeat(self.direction_count, axis=1)])
+                b = np.hstack([b, np.tile(points[:, inputs:], inputs)])
+            pulled = -2 * amplitude * _difference_sums(slopes, a, b, weights)
+            slopes *= inverse
+            summed = _times(slopes, np.column_stack([np.ones(len(b)), b]))
+            traces = -4 * amplitude * (a * (summed[:, :1] * b - summed[:, 1:])).sum(axis=0)
+            if self._scale_count == 1:
+                by_scale.append((pulled[:, :inputs].sum(axis=1), traces[:inputs].sum()))
+            else:
+                by_scale.append((pulled[:, :inputs], traces[:inputs]))
+            by_direction.append((pulled[:, inputs:], traces[inputs:]))
+        columns, sums = zip(*by_variance, *by_scale, *by_direction, strict=True)
+        pulls, (centre, precision) = np.column_stack(columns), self._prior
+        gradient = 0.5 * (np.hstack(sums) - weights @ pulls) + precision * (vector - centre)
+        return gradient, 0.5 * pulls.T @ _times(inverse, pulls) + np.diag(precision)
+
+    def minimised(self, vector: Floats, evaluations: int, tolerance: float = 0.05) -> tuple[Floats, float]:
+        """The best vector found by damped Newton steps within bounds, and its loss.
+
+        Regularised, the steps are short: they end at an optimum near the start, which predicts better than a far one.
+        """
         ones = np.ones(len(self.kernels))
-        bounds = scipy.optimize.Bounds(
-            self._vector(-18.0, -14.0, -14.0 * ones, -12.0 * ones, -20.0),
-            self._vector(7.0, 2.0, 11.5 * ones, 6.0 * ones, 20.0),
-        )
-        options = {"maxfun": evaluations, "maxiter": evaluations, "ftol": tolerance, "maxcor": 30}
-        found = scipy.optimize.minimize(self.loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-        return found.x, float(found.fun)
+        lowest = self._vector(-18.0, -14.0, -14.0 * ones, -12.0 * ones, -20.0)
+        highest = self._vector(7.0, 2.0, 11.5 * ones, 6.0 * ones, 20.0)
+        units = self._vector(1.0, 2.0, ones, ones, 0.2 / math.sqrt(self.z.shape[1]))
+        longest = 0.5 if self.regularised else 2.0
+        (least, derivatives), damping, moved = self.loss(vector), 1.0, True
+        for _ in range(evaluations if math.isfinite(least) else 0):
+            if moved:
+                gradient, curvature = derivatives()
+                free = np.where(gradient > 0, vector > lowest, vector < highest)
+                gradient, curvature = gradient * free, curvature * np.outer(free, free)
+                strengths, axes = np.linalg.eigh(curvature * np.outer(units, units))
+                downhill, strengths = (units * -gradient) @ axes, np.abs(strengths)
+            while np.abs(step := axes @ (downhill / (strengths + damping))).max() > longest:
+                damping *= 2
+            trial = (vector + units * step).clip(lowest, highest)
+            step = trial - vector
+            expected = -step @ (gradient + 0.5 * curvature @ step)
+            value, derivatives = self.loss(trial)
+            gain = least - value
+            if moved := gain > 0:
+                vector, least = trial, value
+            if max(abs(gain), expected) < tolerance:
+                break
+            if not moved:
+                damping = 0.1 + 6 * damping
+            else:
+                damping = max(1e-3, damping / 4) if gain > 0.5 * expected else 2 * damping
+        return vector, least
+
+
+def _times(upper: Floats, columns: Floats) -> Floats:
+    """The product with the symmetric matrix of which this is the upper triangle."""
+    return scipy.linalg.blas.dsymm(1.0, upper.T, columns, lower=True)
+
+
+def _difference_sums(upper: Floats, a: Floats, b: Floats, weights: Floats) -> Floats:
+    """(n, p): for each row i and column, the sum over k of S[i, k] (a[i] - a[k]) (b[i] - b[k]) weights[k]."""
+    count = a.shape[1]
+    sums = _times(upper, np.column_stack([a, b, a * b, np.ones(len(a))]) * weights[:, None])
+    return a * (b * sums[:, -1:] - sums[:, count : 2 * count]) - b * sums[:, :count] + sums[:, 2 * count : -1]

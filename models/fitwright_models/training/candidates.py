@@ -121,7 +121,7 @@ def try_candidate(method: Method | None, samples: Samples, folds: list[Bools], b
 def _try_process(
     method: GaussianProcess, samples: Samples, folds: list[Bools], budget: Budget, seed: int
 ) -> tuple[Fit, Floats]:
-    evaluations = (120 if budget.relearns else 60) if method.directions else max(40, 25 * len(method.detail_kernels))
+    evaluations = (60 if budget.relearns else 40) if method.directions else 16
     shared, _ = method.learn(samples, seed, budget.covariance_rows, evaluations)
 
     def learn(part: Samples) -> Fit:

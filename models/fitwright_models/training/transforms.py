@@ -93,7 +93,7 @@ def _power_choices(y: Floats) -> list[float]:
 def _loss(samples: Samples, logged: Bools, power: float, seed: int) -> float:
     """Minus the log-likelihood of one output on its own scale, under a Gaussian process of the transformed data."""
     transformed = Transforms.of(samples.x, logged, np.array([power])).applied(samples)
-    _, loss = _JUDGE.learn(transformed, seed, len(samples), evaluations=25)
+    _, loss = _JUDGE.learn(transformed, seed, len(samples), evaluations=12)
     return loss - float(np.log(steepness(samples.y, power) / (transformed.y.std() or 1.0)).sum())
 
 

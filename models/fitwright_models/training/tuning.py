@@ -100,7 +100,7 @@ def _most_promising(points: Floats, values: Floats, generator: np.random.Generat
     scaling = Scaling.standard(points)
     z, y = scaling.apply(points), Scaling.standard(values[:, None]).apply(values[:, None])[:, 0]
     likelihood = Likelihood(z, y)
-    covariance = likelihood.covariance(likelihood.minimised(likelihood.start(), 8)[0])
+    covariance = likelihood.covariance(likelihood.minimised(likelihood.start(), 3)[0])
     posterior = Posterior.of(covariance, z, y, len(z), [np.ones(len(z), dtype=bool)])
     means, variances = Processes(z, [posterior]).means_and_variances(scaling.apply(proposals))
     deviations = np.sqrt(np.maximum(variances - covariance.noise, 1e-12))
