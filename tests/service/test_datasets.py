@@ -171,3 +171,17 @@ def test_a_spectrum_model_answers_each_scan(api):
     assert good["q"] > 0
     assert (bad["predicted_moisture_pct"], bad["q"]) == (None, None)
     assert "flat" in bad["refused_because"]
+
+
+def test_rows_are_traced_under_a_column_of_references(api, trained, expected):
+    ok(
+        predicted(
+            api,
+            trained,
+            "lot,reaction_time_s,dcp_phr,gma_phr\n24.10,330,0.4,6\n",
+            reference_column="Lot",
+            format="json",
+        )
+    )
+    [trace] = ok(api.get(f"/models/{trained[1]}/predictions", params={"reference": "24.10"}))["items"]
+    assert trace["outputs"]["final_torque_nm"]["value"] == pytest.approx(expected["value"])

@@ -111,6 +111,7 @@ def test_header_row_settles_what_is_ambiguous(cells):
         ("a b c\n1 2 3\n4 5\n6 7 8\n", "Row 3 has fewer cells"),
         ('a,b\n1,"x\n2,y\n3,z\n', "Line 2 opens a quotation mark"),
         ("time_s,y\nmin,MPa\n1,2\n", "in s by its name and in min"),
+        ("dcp_phr,y\n%,MPa\n1,2\n", "in phr by its name and in %"),
         ('[{"a": 1}, {"a": ', "not valid JSON"),
         ("<html><table></table></html>", "web page"),
     ],

@@ -74,6 +74,10 @@ def test_a_unit_beside_a_number_is_converted_to_the_headers_or_refused(read):
         read("Time (s),y\n30,1\n2 kg,2\n45,3\n")
 
 
+def test_one_unit_among_bare_numbers_is_a_stray(cells):
+    assert cells("time,y\n300,1\n5 min,2\n330,3\n")["time"] == [300, None, 330]
+
+
 def test_minutes_and_seconds_become_seconds(cells):
     assert cells("Time (m:s),torque\n0:30,1\n1:15,2\n")["time"] == [30, 75]
     assert cells("batch,t90 (min)\n1,4:30\n2,12:15\n")["t90"] == [4.5, 12.25]

@@ -15,7 +15,7 @@ from fitwright.tables.grid import Grid
 from fitwright.tables.names import name_and_unit, slug
 from fitwright.tables.source import ReadOptions
 from fitwright.tables.strays import with_strays
-from fitwright.tables.units import convert, find_unit
+from fitwright.tables.units import are_the_same, convert, find_unit
 from fitwright_models.errors import listed, shown
 from fitwright_models.table import Column, as_text, fold_name
 
@@ -69,13 +69,12 @@ class ColumnReader:
         """The unit in the name and the one in a row of units must not contradict each other."""
         if not (column.unit and below):
             return column.unit or below
-        first, second = find_unit(column.unit), find_unit(below)
-        if first and second and first.quantity == second.quantity and first != second:
+        if find_unit(column.unit) and find_unit(below) and not are_the_same(_as_meant(below, column.unit), column.unit):
             raise InputError(
                 f"Column {shown(column.label)} is in {column.unit} by its name and in {below} by the row of "
                 "units. Correct one of them."
             )
-        return column.unit if first else below
+        return column.unit if find_unit(column.unit) else below
 
     def _is_text(self, column: Column, cells: "_Cells", counts: dict[Kind, int]) -> bool:
         vocabulary = self.grid.vocabulary
@@ -85,7 +84,8 @@ class ColumnReader:
             return words > 0 or any(text.casefold() == "none" for text in gaps)
         if IDENTIFIER.fullmatch(column.name) and (words or counts[Kind.QUANTITY]):
             return True
-        texts = vocabulary.texts[cells.codes[(cells.kinds == Kind.NUMBER) & (cells.codes > 0)]]
+        written = np.flatnonzero(cells.codes != 0)
+        texts = vocabulary.texts[cells.codes[written[cells.kinds[written] == Kind.NUMBER]]]
         are_whole = all(map(str.isdigit, texts[:_SAMPLE_CELLS]))
         if are_whole and not column.unit and any(map(_ZEROS_OR_TOO_LONG.fullmatch, texts)):
             return True
@@ -136,6 +136,10 @@ class ColumnReader:
         ambiguous = np.flatnonzero(np.isfinite(point) & np.isfinite(comma) & (point != comma))
         if len(ambiguous) and self._mark(column, codes, ambiguous, cells.rows[at]) == ",":
             values[at[ambiguous]] = comma[ambiguous]
+        has_unit = cells.kinds == Kind.QUANTITY.value
+        if has_unit.any() and not column.unit and 2 * has_unit.sum() < np.count_nonzero(np.nan_to_num(values)):
+            # "5 min" among bare numbers does not say what unit those are in.
+            cells = replace(cells, kinds=np.where(has_unit, Kind.WORD, cells.kinds))
         strays = np.flatnonzero((cells.kinds == Kind.WORD) | (cells.kinds == Kind.DATE) | np.isinf(values))
         column = replace(column, values=values)
         if len(strays):
@@ -180,10 +184,8 @@ class ColumnReader:
         for unit in counts:
             these = at[units == unit]
             place = f"Row {cells.rows[these[0]] + self.row_offset}, column {shown(column.label)}"
-            # A name's ending is in lower case, so "nm" beside a torque is the same N·m.
-            source = target if slug(unit) == slug(target).replace("_", "") else unit
             try:
-                converted = convert(column.values[these], source, target)
+                converted = convert(column.values[these], _as_meant(unit, target), target)
             except InputError as error:
                 raise InputError(f"{place}: {error}") from error
             if not np.array_equal(converted, column.values[these]):
@@ -203,6 +205,11 @@ class _Cells:
     numbers: np.ndarray
     codes: np.ndarray
     kinds: np.ndarray
+
+
+def _as_meant(unit: str, expected: str) -> str:
+    """Beside a torque, "nm" is N·m typed in lower case."""
+    return "N·m" if unit == "nm" and are_the_same("N·m", expected) else unit
 
 
 def _is_listed(column: Column, names: str | None) -> bool:

@@ -89,7 +89,7 @@ class Grid:
         kinds = (~np.isnan(self.numbers)).view(np.uint8)
         for column, codes in enumerate(self.codes.T):
             rows = np.flatnonzero(codes != 0)
-            kinds[rows, column] = self.vocabulary.kinds[codes[rows]]
+            kinds[:, column][rows] = self.vocabulary.kinds[codes[rows]]
         return kinds
 
     def text(self, row: int, column: int) -> str:

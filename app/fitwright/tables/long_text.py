@@ -17,7 +17,7 @@ from fitwright.tables.cells import GAPS, Kind, tidied
 from fitwright.tables.grid import Grid, Vocabulary
 from fitwright.tables.separators import SPACE
 
-_BLOCK_CHARACTERS = 2**19
+_BLOCK_CHARACTERS = 2**20
 _BLOCK_CHARACTERS_PER_COLUMN = 4_000
 _THREADS = min(4, os.cpu_count() or 1)
 _GAP_SPELLINGS = ["", "NaN", *GAPS, *map(str.upper, GAPS)]
@@ -108,7 +108,7 @@ def _parse(separator: str, decimal: str, kinds: list[Kind], block: bytes) -> lis
         # Between spaces, a cell that is absent has to be told from one marked as missing.
         na_values=[""] if separator == SPACE else _GAP_SPELLINGS,
         skip_blank_lines=False,
-        skipinitialspace=True,
+        skipinitialspace=b" " in block,  # it slows the parser by half
         low_memory=False,
     )
     return [cells.to_numpy()[1:] for _, cells in frame.items()]

@@ -55,11 +55,12 @@ def survey(grid: Grid, start: int = 0) -> Survey:
     columns, numeric_kinds = _data_columns(grid.kinds[start:])
     filled, values, words = (np.zeros(len(grid), np.int16) for _ in range(3))
     for column, kinds in enumerate(grid.kinds.T):
-        filled += kinds != Kind.EMPTY
+        is_filled = kinds != Kind.EMPTY.value  # NumPy would widen the array to compare it with the enum itself
+        filled += is_filled
         if column in numeric_kinds:
-            fits = kinds == numeric_kinds[column]
+            fits = kinds == int(numeric_kinds[column])
             values += fits
-            words += ~fits & (kinds != Kind.EMPTY) & (kinds != Kind.MISSING)
+            words += ~fits & is_filled & (kinds != Kind.MISSING.value)
     is_data = (values > 0) & (words == 0)
     is_data[:start] = False
     # Jottings beside a table can put a few numbers on the row of its names.
@@ -106,8 +107,8 @@ def _data_columns(kinds: np.ndarray) -> tuple[np.ndarray, dict[int, int]]:
     sample = np.concatenate([kinds[:_SAMPLE_ROWS], kinds[_SAMPLE_ROWS::step]])
     is_value = np.isin(sample, _VALUE_KINDS)
     weights: Counter[bytes] = Counter()
-    for pattern in is_value:
-        weights[pattern.tobytes()] += int(pattern.sum())
+    for pattern, count in zip(is_value, is_value.sum(axis=1).tolist(), strict=True):
+        weights[pattern.tobytes()] += count
     # On a tie the lower row wins: a header of numbers stands above its data.
     usual = np.frombuffer(max(reversed(weights), key=weights.__getitem__), bool)
     in_usual = is_value[:, usual].sum(axis=1)

@@ -52,6 +52,7 @@ _FACTORS: dict[str, dict[str, float]] = {
         "kPa": 1e3,
         "MPa Mpa mpa N/mm2 megapascals МПа": 1e6,
         "GPa": 1e9,
+        "dyn/cm2": 0.1,
         "bar": 1e5,
         "mbar": 1e2,
         "psi": _PSI,
@@ -67,11 +68,11 @@ _FACTORS: dict[str, dict[str, float]] = {
         "lbin lbfin inlb inlbf": _POUND_INCH,
         "kgcm kgfcm": 0.0980665,
     },
-    "viscosity": {"Pas": 1, "mPas mpas cP": 1e-3, "kPas": 1e3, "MPas": 1e6, "poise": 0.1},
+    "viscosity": {"Pas Pasec": 1, "mPas mpas cP": 1e-3, "kPas": 1e3, "MPas": 1e6, "poise": 0.1},
     "density": {"kg/m3 kgm-3 g/l": 1, "g/cm3 g/ml kg/l t/m3": 1e3, "lb/yd3": _POUND / 0.9144**3},
     "mass flow": {"kg/h kg/hr": 1, "g/min": 0.06, "kg/min": 60, "kg/s": 3600, "lb/h lb/hr": _POUND},
     "frequency": {"Hz": 1, "kHz": 1e3, "rad/s": 1 / (2 * math.pi)},
-    "rate": {"1/s s-1": 1},
+    "rate": {"1/s /s s-1": 1},
     "rotation": {"rpm 1/min min-1 r/min U/min": 1},
     "speed": {"m/s": 1, "mm/s": 1e-3, "mm/min": 1e-3 / 60, "m/min": 1 / 60},
     "energy": {"J": 1, "kJ": 1e3, "kWh": 3.6e6},
@@ -115,19 +116,21 @@ def find_unit(unit: str) -> Unit | None:
     return _UNITS.get(spelling) or _ANY_CASE.get(spelling.casefold())
 
 
+def are_the_same(first: str, second: str) -> bool:
+    source, target = find_unit(first), find_unit(second)
+    if source is None or target is None:
+        return _spelling(first).casefold() == _spelling(second).casefold()
+    return source == target or _one_is_unspecific(source, target)
+
+
 def convert(values: np.ndarray, from_unit: str | None, to_unit: str | None) -> np.ndarray:
     """`values` in `to_unit`. The same array comes back if the units agree or either is not stated."""
-    if not from_unit or not to_unit or _spelling(from_unit) == _spelling(to_unit):
+    if not from_unit or not to_unit or are_the_same(from_unit, to_unit):
         return values
     source, target = find_unit(from_unit), find_unit(to_unit)
-    if source is None or target is None:
-        if _spelling(from_unit).casefold() == _spelling(to_unit).casefold():
-            return values
-    elif source == target or _one_is_unspecific(source, target):
-        return values
-    elif source.quantity == target.quantity:
-        return (np.asarray(values, float) * source.factor + source.offset - target.offset) / target.factor
-    raise InputError(f"'{from_unit}' cannot be converted to '{to_unit}'. Give the values in {to_unit}.")
+    if source is None or target is None or source.quantity != target.quantity:
+        raise InputError(f"'{from_unit}' cannot be converted to '{to_unit}'. Give the values in {to_unit}.")
+    return (np.asarray(values, float) * source.factor + source.offset - target.offset) / target.factor
 
 
 def _one_is_unspecific(first: Unit, second: Unit) -> bool:
