@@ -10,7 +10,6 @@ from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -26,13 +25,17 @@ from fitwright.logs import configure_logging
 from fitwright.processes import exit_with_parent
 from fitwright.settings import Settings
 from fitwright.tables.source import MAX_FILES
+from fitwright.web.headers import with_safe_headers
+from fitwright.web.rendering import problem_page, wants_page
+from fitwright.web.site import add_pages
 
 ROUTERS: list[APIRouter] = declared("fitwright.api", APIRouter)
 
 _DESCRIPTION = """Upload laboratory results, train models on them, and get predictions with honest intervals.
 
-Press **Authorize** and paste a key. The examples below run as they stand on a server started with `--demo`."""
-_FIRST_TAGS = ["Applications", "Predictions", "Datasets", "Jobs", "Models"]
+Press **Authorize** and paste a key, or [sign in](/).
+The examples below run as they stand on a server started with `--demo`."""
+_FIRST_TAGS = ["Applications", "Predictions", "Datasets", "Jobs", "Models", "Plots"]
 
 
 def create_app(settings: Settings | None = None) -> ASGIApp:
@@ -44,10 +47,10 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
         title="Fitwright",
         version=__version__,
         description=_DESCRIPTION,
+        docs_url=None,
         redoc_url=None,
         lifespan=_lifespan,
         openapi_tags=[{"name": name} for name in _FIRST_TAGS],
-        swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None, "defaultModelsExpandDepth": 0},
         generate_unique_id_function=lambda route: route.name,
         form_limits={"max_files": MAX_FILES},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
@@ -55,17 +58,19 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
     app.state.hub = hub
     for routes in ROUTERS:
         app.include_router(routes)
-    app.add_api_route("/", lambda: RedirectResponse("/docs"), include_in_schema=False)
+    add_pages(app)
     for kind in (ServiceError, InputError, RequestValidationError, HTTPException, OSError, Exception):
         app.add_exception_handler(kind, _problem_response)
     _document_problems(app)
-    return Gateway(app, hub)
+    return Gateway(with_safe_headers(app), hub)
 
 
 async def _problem_response(request: Request, error: Exception) -> Response:
     if isinstance(error, ClientDisconnect):
         return Response(status_code=400)
     reply = reply_to_error(error, request.scope["path"])
+    if wants_page(request):
+        return await asyncio.to_thread(problem_page, request, reply)
     return Response(reply.body, reply.status, reply.headers, reply.content_type)
 
 

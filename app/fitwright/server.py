@@ -21,6 +21,7 @@ from fitwright.db.migrate import migrate
 from fitwright.processes import SPAWN
 from fitwright.services.context import Context
 from fitwright.services.keys import ensure_admin_key
+from fitwright.services.sessions import LINK_LIFE, new_link
 from fitwright.settings import Settings
 
 _GRACE_S = 30
@@ -47,7 +48,7 @@ def serve(host: str, port: int, workers: int) -> None:
         timeout_worker_healthcheck=30,
     )
     listener = config.bind_socket()
-    threading.Thread(target=_greet, args=[settings, listener, key], daemon=True).start()
+    threading.Thread(target=_greet, args=[context, listener, key], daemon=True).start()
     # uvicorn raises the signal again once it has drained; as an exit, it lets the trainer stop in order.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with _trainer_running(settings), suppress(KeyboardInterrupt):
@@ -88,13 +89,18 @@ def _trainer_running(settings: Settings) -> Iterator[None]:
         keeper.join()
 
 
-def _greet(settings: Settings, listener: socket.socket, key: str | None) -> None:
+def _greet(context: Context, listener: socket.socket, key: str | None) -> None:
+    settings = context.settings
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     print(f"Fitwright is starting at {address} with its data in {settings.data_dir}", flush=True)
     _wait_until_healthy(address)
     print(greeting(settings, address, key, sys.stdout.isatty()), flush=True)
+    admin_key = settings.admin_key.get_secret_value() if settings.admin_key else key
+    if admin_key and sys.stdout.isatty():  # anything else may be a log
+        link = f"{address}/sign-in#{new_link(context, admin_key)}"
+        print(f"Or sign your browser in (once, within {LINK_LIFE.seconds // 60} minutes):\n  {link}", flush=True)
 
 
 def _wait_until_healthy(address: str) -> None:

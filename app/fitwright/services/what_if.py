@@ -1,0 +1,35 @@
+"""Where a version's sliders start, and the ranges on which its answers are shown."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fitwright.services.context import Context
+from fitwright.services.registry import Served
+from fitwright.services.versions import load_trained
+from fitwright_models.training.train import Trained
+
+
+class Start(NamedTuple):
+    inputs: dict[str, Any]
+    output_ranges: dict[str, tuple[float, float]]
+
+
+def start_of(context: Context, served: Served) -> Start:
+    if Start not in served.derived:
+        trained = load_trained(context, served.ref.model, served.ref.version)
+        measured = trained.evidence.measured
+        ends = zip(np.nanmin(measured, axis=0).tolist(), np.nanmax(measured, axis=0).tolist(), strict=True)
+        names = (output.name for output in served.surrogate.outputs)
+        served.derived[Start] = Start(_typical_inputs(trained), dict(zip(names, ends, strict=True)))
+    return served.derived[Start]
+
+
+def _typical_inputs(trained: Trained) -> dict[str, Any]:
+    """The measured settings that lie nearest to the middle of the data, and so inside the domain."""
+    surrogate, evidence = trained.surrogate, trained.evidence
+    settings = evidence.settings[~evidence.held_out]
+    spans = np.ptp(settings, axis=0)
+    distances = np.square((settings - np.median(settings, axis=0)) / np.where(spans > 0, spans, 1.0)).sum(axis=1)
+    nearest = zip(surrogate.inputs.variables, settings[distances.argmin()], strict=True)
+    return {variable.name: variable.decoded(value) for variable, value in nearest}

@@ -1,0 +1,1 @@
+"""The pages: templates filled from the services, and a little JavaScript that calls the API."""

@@ -1,0 +1,101 @@
+"""The pages of one model."""
+
+import json
+import shlex
+from typing import Annotated, Any
+
+from fastapi import Depends, Request, Response
+
+from fitwright.api.routing import TheCaller, TheContext
+from fitwright.plots.canvas import caption, with_unit
+from fitwright.services import models, plots, versions
+from fitwright.services.registry import Served
+from fitwright.services.signatures import Signature
+from fitwright.services.views import VersionNumber
+from fitwright.services.what_if import start_of
+from fitwright.web.rendering import page, page_router
+from fitwright.web.wording import spoken
+from fitwright_models.curves.characteristic_outputs import CharacteristicOutputs
+from fitwright_models.curves.characteristics import NAMES, unit_of
+from fitwright_models.variables import Variable
+
+reading = page_router("predict")
+routes = page_router("engineer")
+
+
+
+def _served(name: str, context: TheContext, version: VersionNumber | None = None) -> Served:
+    return context.registry.served(name, version)
+
+
+TheVersion = Annotated[Served, Depends(_served)]
+
+
+def _model_page(request: Request, template: str, context: TheContext, served: Served, **values: Any) -> Response:
+    model = models.get_model(context, served.ref.model)
+    signature = Signature.of(served.surrogate)
+    conditions = [variable for variable in signature.inputs if variable.name != signature.axis]
+    return page(request, template, model=model, ref=served.ref, signature=signature, conditions=conditions, **values)
+
+
+@reading.get("/models/{name}")
+def model_page(
+    request: Request, context: TheContext, caller: TheCaller, served: TheVersion, output: str | None = None
+) -> Response:
+    ref = served.ref
+    values: dict[str, Any] = {"curl": _curl(str(request.base_url), served, start_of(context, served).inputs)}
+    if caller.may("engineer"):
+        report = versions.get_report(context, ref.model, ref.version)
+        shown = served.surrogate.outputs[plots.position_of(served, output)]
+        values |= {
+            "report": report,
+            "shown": shown,
+            "plots": [plot for plot in plots.plots_of(served, report) if plot.output == shown.name],
+        }
+    return _model_page(request, "model.html", context, served, **values)
+
+
+def _curl(address: str, served: Served, inputs: dict[str, Any]) -> str:
+    surrogate = served.surrogate
+    if surrogate.spectrum is not None:
+        route, arguments = "predict/file", "-F file=@scans.csv"
+    else:
+        conditions = {name: inputs[name] for name in surrogate.inputs.names[:-1]}
+        route, body = ("curve", {"conditions": conditions}) if surrogate.curve else ("predict", {"rows": [inputs]})
+        arguments = f'-H "Content-Type: application/json" \\\n  -d {shlex.quote(json.dumps(body))}'
+    url = shlex.quote(f"{address}api/v1/models/{served.ref.model}/{route}")
+    return f'curl {url} \\\n  -H "Authorization: Bearer $FITWRIGHT_KEY" {arguments}'
+
+
+def _characteristic_captions(output: Variable, axis: Variable) -> dict[str, str]:
+    return {name: with_unit(spoken(name), unit_of(name, output.unit, axis.unit)) for name in NAMES}
+
+
+@reading.get("/models/{name}/what-if")
+def what_if_page(request: Request, context: TheContext, served: TheVersion) -> Response:
+    surrogate, start = served.surrogate, start_of(context, served)
+    outputs: list[dict[str, Any]] = [
+        {"name": output.name, "caption": caption(output), "range": start.output_ranges[output.name]}
+        for output in surrogate.outputs
+    ]
+    described = {"url": f"/api/v1/models/{served.ref.model}", "version": served.ref.version, "outputs": outputs}
+    if surrogate.curve is not None:
+        axis, measured = surrogate.inputs.variables[-1], surrogate.curve.axis
+        span = (measured.start, measured.end)
+        described["axis"] = {"caption": caption(axis), "range": span, "logarithmic": measured.logarithmic}
+        for entry, output in zip(outputs, surrogate.outputs, strict=True):
+            entry["characteristics"] = _characteristic_captions(output, axis)
+    logarithmic = dict(zip(surrogate.inputs.names, surrogate.ranges.logarithmic.tolist(), strict=True))
+    return _model_page(
+        request, "what_if.html", context, served, start=start.inputs, described=described, logarithmic=logarithmic
+    )
+
+
+@routes.get("/models/{name}/recipes")
+def recipes_page(request: Request, context: TheContext, served: TheVersion) -> Response:
+    surrogate, aims = served.surrogate, served.surrogate.outputs
+    if surrogate.curve is not None:
+        known = zip(CharacteristicOutputs(surrogate).outputs, surrogate.curve.calibrated, strict=True)
+        aims = tuple(characteristic for characteristic, calibrated in known if calibrated)
+    ranges = start_of(context, served).output_ranges
+    return _model_page(request, "recipes.html", context, served, aims=aims, ranges=ranges)

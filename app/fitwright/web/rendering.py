@@ -1,0 +1,73 @@
+"""From a template to a reply."""
+
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any
+
+import orjson
+from fastapi import APIRouter, Depends, Request
+from fastapi.responses import HTMLResponse
+
+from fitwright import __version__
+from fitwright.api.access import browser_caller
+from fitwright.api.problems import Reply
+from fitwright.api.routing import TheContext
+from fitwright.services.callers import Role
+from fitwright.services.views import Window
+from fitwright.web.wording import FILTERS
+
+if TYPE_CHECKING:
+    import jinja2
+
+PAGE_LENGTH = 50
+
+
+def page_router(role: Role) -> APIRouter:
+    """Pages for a browser that is signed in with `role` or a stronger one."""
+
+    async def admit(request: Request, context: TheContext) -> None:
+        request.scope["caller"] = await browser_caller(context, request.scope)
+        request.scope["caller"].require(role)
+
+    return APIRouter(include_in_schema=False, dependencies=[Depends(admit)])
+
+
+async def _window(offset: int = 0) -> Window:
+    return Window(offset=min(max(offset, 0), 2**31 - 1), limit=PAGE_LENGTH)
+
+
+TheWindow = Annotated[Window, Depends(_window)]
+
+
+def filled(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(values)
+
+
+def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    text = filled(template, request=request, caller=request.scope.get("caller"), **values)
+    return HTMLResponse(text, status, {"cache-control": "no-store"})
+
+
+def wants_page(request: Request) -> bool:
+    return "text/html" in request.headers.get("accept", "") and not request.scope["path"].startswith(("/api/", "/v2"))
+
+
+def problem_page(request: Request, reply: Reply) -> HTMLResponse:
+    """Signing in reloads the address, so the form can stand in for any page."""
+    template = "sign_in.html" if reply.status == 401 else "problem.html"
+    return page(request, template, reply.status, problem=orjson.loads(reply.body))
+
+
+@cache
+def _templates() -> "jinja2.Environment":
+    import jinja2  # not before the first page: a server that only predicts never needs it
+
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("fitwright.web"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {function.__name__: function for function in FILTERS}
+    templates.globals["release"] = __version__
+    return templates

@@ -1,0 +1,38 @@
+"""A version's report as one file, for the quality record."""
+
+import asyncio
+import base64
+from importlib.resources import files
+
+from fastapi.responses import HTMLResponse
+
+from fitwright.api.plots import DOCUMENT_POLICY, version_plot
+from fitwright.api.routing import ModelPath, TheHub, VersionPath, router
+from fitwright.db.schema import now
+from fitwright.services import datasets, versions
+from fitwright.services.plots import PlotOptions, plots_of
+from fitwright.web.headers import POLICY
+from fitwright.web.rendering import filled
+
+routes = router("Models", "engineer")
+
+_OUTPUTS_WITH_EVERY_PLOT = 6
+
+
+@routes.get("/models/{name}/versions/{n}/report.html", response_class=HTMLResponse)
+async def get_printable_report(name: ModelPath, n: VersionPath, hub: TheHub) -> HTMLResponse:
+    """One self-contained file, with its plots, that prints well."""
+    served = await hub.served(name, n)
+    version = await asyncio.to_thread(versions.get_version, hub.context, name, n)
+    report = await asyncio.to_thread(versions.get_report, hub.context, name, n)
+    dataset = version.dataset and await asyncio.to_thread(datasets.get_dataset, hub.context, version.dataset)
+    first_outputs = list(report["outputs"])[:_OUTPUTS_WITH_EVERY_PLOT]
+    plots = [p for p in plots_of(served, report) if p.output in first_outputs or p.name == "predicted-measured"]
+    for plot in plots:  # one at a time, which leaves a side process free for others
+        image = await version_plot(hub, served.ref, plot.name, PlotOptions(format="svg", output=plot.output))
+        plot.url = "data:image/svg+xml;base64," + base64.b64encode(image).decode()
+    styles = (files("fitwright.web") / "static" / "base.css").read_text(encoding="utf-8")
+    values = {"version": version, "report": report, "dataset": dataset, "plots": plots, "styles": styles}
+    text = await asyncio.to_thread(filled, "report.html", written=now(), **values)
+    disposition = f'inline; filename="{name}-{n}-report.html"'
+    return HTMLResponse(text, headers={POLICY: DOCUMENT_POLICY, "content-disposition": disposition})

@@ -1,0 +1,54 @@
+"""Signing a browser in and out."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Request, Response
+
+from fitwright.api.access import NO_KEY, SESSION_COOKIE, require_own_page
+from fitwright.api.routing import TheCaller, TheContext, router
+from fitwright.errors import UnauthenticatedError
+from fitwright.services import sessions
+from fitwright.web.rendering import page
+
+with_key = router("Keys", "predict")
+routes = APIRouter(include_in_schema=False)
+
+
+@routes.get("/sign-in")
+async def sign_in_page(request: Request) -> Response:
+    """A one-time link has its token after a #, which no server or proxy ever sees, and so none can log."""
+    return await asyncio.to_thread(page, request, "sign_in.html")
+
+
+@with_key.post("/session", include_in_schema=False)
+def sign_in_with_key(request: Request, context: TheContext, caller: TheCaller) -> Response:
+    if "authorization" not in request.headers:  # a session must not renew itself
+        raise UnauthenticatedError(NO_KEY)
+    return _with_cookie(request, sessions.sign_in(context, caller))
+
+
+@routes.post("/sign-in")
+def sign_in_with_link(
+    request: Request, context: TheContext, token: Annotated[str, Body(embed=True, pattern=r"^[ -~]{1,200}$")]
+) -> Response:
+    require_own_page(request)
+    return _with_cookie(request, sessions.redeem_link(context, token))
+
+
+@routes.post("/sign-out")
+def sign_out(request: Request, context: TheContext) -> Response:
+    require_own_page(request)
+    if token := request.cookies.get(SESSION_COOKIE):
+        sessions.sign_out(context, token)
+    reply = Response(status_code=204)
+    reply.delete_cookie(SESSION_COOKIE)
+    return reply
+
+
+def _with_cookie(request: Request, token: str) -> Response:
+    reply = Response(status_code=204)
+    # The origin tells of a proxy's TLS even where the proxy does not.
+    secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
+    reply.set_cookie(SESSION_COOKIE, token, httponly=True, samesite="lax", secure=secure)
+    return reply

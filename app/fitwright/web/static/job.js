@@ -1,0 +1,14 @@
+import { attempt, ended, onClick, one, send } from "./common.js";
+
+const panel = one("#job");
+const id = panel.dataset.id;
+
+onClick(one("#cancel"), () => send("POST", `/api/v1/jobs/${id}/cancel`));
+
+attempt(one("progress"), async () => {
+  await ended(id, (job) => {
+    one("progress").value = job.progress;
+    one("#state").textContent = job.status === "queued" ? "Waiting for its turn" : `${Math.floor(100 * job.progress)}% done`;
+  });
+  location.reload();
+});

@@ -1,0 +1,82 @@
+import { curveChart, intervalChart } from "./charts.js";
+import { all, call, html, notes, number, one, table } from "./common.js";
+
+const form = one("#what-if");
+const { url, version, axis, outputs } = JSON.parse(form.dataset.model);
+const STEPS = 200;
+
+/** Ties a slider to its number field. Both stay inside the measured range. */
+function link(slider) {
+  const field = one("[type=number]", slider.closest(".slider"));
+  const [low, high] = [Number(field.min), Number(field.max)];
+  const [warp, unwarp] = "logarithmic" in slider.dataset ? [Math.log, Math.exp] : [Number, Number];
+  const span = warp(high) - warp(low);
+  const within = (value) => Math.min(Math.max(value, low), high);
+  const valueAt = (step) => unwarp(warp(low) + (span * step) / STEPS);
+  const follow = () => {
+    if (field.validity.valid) slider.value = span && (STEPS * (warp(Number(field.value)) - warp(low))) / span;
+    slider.setAttribute("aria-valuetext", field.value);
+  };
+  slider.addEventListener("input", () => {
+    const step = Number(slider.value);
+    const decimals = Math.max(0, Math.ceil(-Math.log10(valueAt(step + 1) - valueAt(step))));
+    field.value = step === 0 ? low : step === STEPS ? high : within(Number(valueAt(step).toFixed(Math.min(decimals, 100))));
+    slider.setAttribute("aria-valuetext", field.value);
+  });
+  field.addEventListener("input", follow);
+  field.addEventListener("change", () => {
+    field.value = within(field.value === "" ? Number(field.defaultValue) : Number(field.value));
+    follow();
+  });
+  follow();
+}
+
+const interval = ({ lower, upper }) => `${number(lower)} to ${number(upper)}`;
+
+function valueCard(output, found) {
+  return [
+    html("p", { class: "figure" }, html("output", {}, number(found.value)), " ", html("small", {}, found.unit)),
+    html("p", { class: "quiet" }, `The next measurement lies from ${interval(found)}, nine times in ten.`),
+    intervalChart(found, output.range),
+  ];
+}
+
+function curveCard(output, found, points) {
+  const rows = Object.entries(found.characteristics).filter(([, bounded]) => bounded);
+  const cells = rows.map(([name, bounded]) => [output.characteristics[name], number(bounded.value), interval(bounded)]);
+  return [curveChart(points, found, axis, output), rows.length ? table(["Characteristic", "Predicted", "90% interval"], cells) : null];
+}
+
+async function predict() {
+  const entries = all("[data-input]", form).map((f) => [f.dataset.input, f.type === "number" ? Number(f.value) : f.value]);
+  const inputs = Object.fromEntries(entries);
+  const reply = axis
+    ? await call("POST", `${url}/curve`, { conditions: inputs, version })
+    : (await call("POST", `${url}/predict`, { rows: [inputs], version })).predictions[0];
+  const cards = outputs.map((output) => {
+    const body = (axis ? curveCard : valueCard)(output, reply.outputs[output.name], reply.axis);
+    return html("section", { class: "card" }, html("h3", {}, output.caption), body);
+  });
+  one("#answer").replaceChildren(...notes(reply.warnings), ...cards);
+}
+
+// One request at a time, and always one more for the last position.
+let running = false;
+let stale = false;
+async function refresh() {
+  stale = true;
+  if (running) return;
+  running = true;
+  while (stale) {
+    stale = false;
+    const failure = form.checkValidity() ? await predict().catch((error) => error.message) : "Enter a value inside the measured range.";
+    if (failure) one("#answer").replaceChildren(...notes([failure], "bad")); // never leave an old answer beside new inputs
+  }
+  running = false;
+}
+
+all("[type=range]", form).forEach(link);
+form.addEventListener("input", refresh);
+form.addEventListener("change", refresh);
+form.addEventListener("submit", (event) => event.preventDefault());
+refresh();

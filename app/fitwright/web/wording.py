@@ -1,0 +1,86 @@
+"""Numbers and settings as a person reads them. Templates use these as filters."""
+
+import json
+import math
+from datetime import datetime
+from typing import Any
+
+from fitwright.plots.canvas import caption
+
+_CHARACTERISTICS = {
+    "ml": "ML",
+    "t_ml": "Time of ML",
+    "mh": "MH",
+    "t_mh": "Time of MH",
+    "delta": "MH − ML",
+    "cure_rate_index": "Cure rate index",
+    "peak": "Peak",
+    "t_peak": "Time of the peak",
+    "reversion": "Reversion",
+}
+
+
+def number(value: Any, digits: int = 3) -> str:
+    """To so many significant digits, but never rounding a whole number."""
+    if value is None:
+        return "–"
+    if isinstance(value, str | bool):
+        return str(value)
+    if value == 0 or not 1e-4 <= abs(value) < 1e9:
+        return f"{value + 0:.{digits}g}"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+
+
+def exact(value: Any) -> str:
+    """A value as it was typed."""
+    return "" if value is None else repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def short_exact(value: float) -> str:
+    return f"{value:.5g}"
+
+
+def r_squared(value: float | None) -> str:
+    return "–" if value is None else f"{value:.4f}"
+
+
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{100 * share:.0f}%"
+
+
+def p_value(p: float | None) -> str:
+    return "" if p is None else "< 0.0001" if p < 0.0001 else f"{p:.4f}"
+
+
+def moment(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M} UTC"
+
+
+def settings_of(method: Any) -> str:
+    """A method's settings in a line, without its family."""
+    if isinstance(method, dict):
+        shown = {name: value for name, value in method.items() if name != "family" and value not in (None, [], {})}
+        return ", ".join(f"{name.replace('_', ' ')} {_setting(value)}" for name, value in shown.items())
+    return f"{method:.3g}" if isinstance(method, float) else str(method)
+
+
+def _setting(value: Any) -> str:
+    if isinstance(value, list):
+        return f"({', '.join(map(_setting, value))})"
+    return f"({settings_of(value)})" if isinstance(value, dict) else settings_of(value)
+
+
+def spoken(characteristic: str) -> str:
+    return _CHARACTERISTICS.get(characteristic, characteristic)
+
+
+def as_json(settings: dict[str, Any]) -> str:
+    """A line for each setting that was given."""
+    given = {name: value for name, value in settings.items() if value not in (None, [], {})}
+    lines = (f"  {json.dumps(name)}: {json.dumps(value, ensure_ascii=False)}" for name, value in given.items())
+    return "{\n" + ",\n".join(lines) + "\n}"
+
+
+FILTERS = (as_json, caption, exact, moment, number, p_value, percent, r_squared, settings_of, short_exact, spoken)
