@@ -6,15 +6,17 @@ from collections import OrderedDict
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
-from fastapi import Path, Query, Request, Response
+from fastapi import Body, Path, Query, Request, Response
 
 from fitwright import __version__
 from fitwright.api.hub import Hub
 from fitwright.api.routing import ModelPath, TheContext, TheHub, VersionPath, example, file_reply, router
 from fitwright.plots.canvas import MEDIA_TYPES
-from fitwright.services import plots
-from fitwright.services.plots import ImageOptions, PlotName, PlotOptions, PlotView
+from fitwright.services import plots, result_plots
+from fitwright.services.plots import ImageOptions, OutputOptions, PlotName, PlotOptions, PlotView
 from fitwright.services.registry import VersionRef
+from fitwright.services.result_plots import ChartOptions, WindowPlotOptions
+from fitwright.services.searches import ParetoRequest, WindowRequest
 from fitwright.services.views import Page
 
 routes = router("Plots", "engineer")
@@ -23,6 +25,17 @@ routes = router("Plots", "engineer")
 DOCUMENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 IMAGE = file_reply(*MEDIA_TYPES.values())
 _CACHE_BYTES = 32 * 2**20
+_WINDOW = {
+    "x": "reaction_time_s",
+    "y": "dcp_phr",
+    "fixed": {"gma_phr": 7},
+    "goals": {
+        "final_torque_nm": {"kind": "minimize", "high": 45},
+        "grafting_wt_pct": {"kind": "maximize", "low": 2.5},
+    },
+    "points": 81,
+}
+_PARETO = {"goals": {"final_torque_nm": {"kind": "minimize"}, "grafting_wt_pct": {"kind": "maximize"}}}
 
 
 class ImageCache:
@@ -93,3 +106,39 @@ async def get_plot(
     if request.headers.get("if-none-match") == tag:
         return Response(status_code=304, headers={"etag": tag, "content-security-policy": DOCUMENT_POLICY})
     return image_reply(await version_plot(hub, ref, plot, options), options, etag=tag)
+
+
+@routes.post("/models/{name}/window/plot", **IMAGE)
+async def plot_the_operating_window(
+    name: ModelPath,
+    request: Annotated[WindowRequest, Body(openapi_examples=example(_WINDOW))],
+    options: Annotated[WindowPlotOptions, Query()],
+    hub: TheHub,
+) -> Response:
+    """Where every goal's limits are met over two inputs, or the desirability there. The body is that of `window`."""
+    return image_reply(await hub.side.run(result_plots.draw_window, name, request, options), options)
+
+
+@routes.post("/models/{name}/pareto/plot", **IMAGE)
+async def plot_a_pareto_front(
+    name: ModelPath,
+    request: Annotated[ParetoRequest, Body(openapi_examples=example(_PARETO))],
+    options: Annotated[ImageOptions, Query()],
+    hub: TheHub,
+) -> Response:
+    """The body is that of `pareto`. A third goal is shown as the shade."""
+    return image_reply(await hub.side.run(result_plots.draw_pareto_front, name, request, options), options)
+
+
+@routes.get("/models/{name}/monitor/plot", **IMAGE)
+async def plot_the_control_chart(name: ModelPath, options: Annotated[ChartOptions, Query()], hub: TheHub) -> Response:
+    """Predictions against the laboratory's results for the same references."""
+    return image_reply(await hub.side.run(result_plots.draw_control_chart, name, options), options)
+
+
+@routes.get("/jobs/{id}/plot", **IMAGE)
+async def plot_a_learning_curve(
+    job: Annotated[str, Path(alias="id")], options: Annotated[OutputOptions, Query()], hub: TheHub
+) -> Response:
+    """For a learning curve's job, once it has succeeded."""
+    return image_reply(await hub.side.run(result_plots.draw_learning_curve, job, options), options)

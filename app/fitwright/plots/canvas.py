@@ -100,12 +100,16 @@ def with_unit(text: str, unit: str | None) -> str:
 def caption(variable: Named, most: int = 44) -> str:
     """A label with its unit, which an uploaded header often has already."""
     label, unit = short(variable.label, most), variable.unit
-    return label if unit and any(f"{mark}{unit}" in label for mark in ("(", "[", "/ ", ", ")) else with_unit(label, unit)
+    return (
+        label if unit and any(f"{mark}{unit}" in label for mark in ("(", "[", "/ ", ", ")) else with_unit(label, unit)
+    )
 
 
 def legend(figure: Figure, axes: Axes, columns: int = 3) -> None:
     """Below the axes, where it hides no data."""
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=columns)
+    handles, labels = axes.get_legend_handles_labels()
+    if handles:
+        figure.legend(handles, labels, loc="outside lower center", ncols=columns)
 
 
 def spans_decades(*values: Floats) -> bool:

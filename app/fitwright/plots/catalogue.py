@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from fitwright.plots import accuracy, curves, effects, selection, spectra
+from fitwright.plots import accuracy, curves, effects, selection, spectra, surfaces
 from fitwright.plots.canvas import Figure
 from fitwright.plots.subject import Subject
 from fitwright_models.surrogate import Surrogate
@@ -58,6 +58,27 @@ _PLOTS = (
         "A run past a dashed limit pulls the surface, or disagrees with it. Check it before you trust the fit.",
         accuracy.influence,
         _reports("runs"),
+    ),
+    Plot(
+        "profiles",
+        "What each input does",
+        "One input at a time moves over its range from a typical run, the strongest first.",
+        surfaces.input_profiles,
+        lambda surrogate, _entry: surfaces.can_slice(surrogate),
+    ),
+    Plot(
+        "contours",
+        "Contours",
+        "The prediction over the two inputs that matter most, the others being held at a typical run.",
+        surfaces.contours,
+        lambda surrogate, _entry: surfaces.can_slice(surrogate, numbers=2),
+    ),
+    Plot(
+        "surface",
+        "Surface",
+        "The same prediction as the contours, in three dimensions.",
+        surfaces.surface,
+        lambda surrogate, _entry: surfaces.can_slice(surrogate, numbers=2),
     ),
     Plot(
         "spectra",

@@ -32,7 +32,9 @@ def coefficients(figure: Figure, subject: Subject) -> None:
 
 def _coded_coefficients(figure: Figure, subject: Subject) -> None:
     terms = sorted(subject.entry["coefficient_table"][1:], key=lambda term: -abs(term["estimate"]))[:_MOST_TERMS]
-    estimate, lower, upper = (np.array([t[name] for t in terms], dtype=float) for name in ("estimate", "lower", "upper"))
+    estimate, lower, upper = (
+        np.array([t[name] for t in terms], dtype=float) for name in ("estimate", "lower", "upper")
+    )
     axes, places, clear = figure.subplots(), np.arange(len(terms)), (lower > 0) | (upper < 0)
     for chosen, colour, label in ((clear, BLUE, "Differs from zero"), (~clear, PALE, "May be zero")):
         if chosen.any():

@@ -8,7 +8,7 @@ from fastapi import Depends, Request, Response
 
 from fitwright.api.routing import TheCaller, TheContext
 from fitwright.plots.canvas import caption, with_unit
-from fitwright.services import models, plots, versions
+from fitwright.services import models, monitoring, plots, result_plots, versions
 from fitwright.services.registry import Served
 from fitwright.services.signatures import Signature
 from fitwright.services.views import VersionNumber
@@ -17,11 +17,11 @@ from fitwright.web.rendering import page, page_router
 from fitwright.web.wording import spoken
 from fitwright_models.curves.characteristic_outputs import CharacteristicOutputs
 from fitwright_models.curves.characteristics import NAMES, unit_of
+from fitwright_models.surrogate import Surrogate
 from fitwright_models.variables import Variable
 
 reading = page_router("predict")
 routes = page_router("engineer")
-
 
 
 def _served(name: str, context: TheContext, version: VersionNumber | None = None) -> Served:
@@ -50,6 +50,10 @@ def model_page(
         values |= {
             "report": report,
             "shown": shown,
+            "monitor": monitoring.monitor(context, ref.model, ref.version),
+            "learning": result_plots.latest_learning_curve(
+                context, versions.get_version(context, ref.model, ref.version)
+            ),
             "plots": [plot for plot in plots.plots_of(served, report) if plot.output == shown.name],
         }
     return _model_page(request, "model.html", context, served, **values)
@@ -93,9 +97,16 @@ def what_if_page(request: Request, context: TheContext, served: TheVersion) -> R
 
 @routes.get("/models/{name}/recipes")
 def recipes_page(request: Request, context: TheContext, served: TheVersion) -> Response:
-    surrogate, aims = served.surrogate, served.surrogate.outputs
-    if surrogate.curve is not None:
-        known = zip(CharacteristicOutputs(surrogate).outputs, surrogate.curve.calibrated, strict=True)
-        aims = tuple(characteristic for characteristic, calibrated in known if calibrated)
     ranges = start_of(context, served).output_ranges
-    return _model_page(request, "recipes.html", context, served, aims=aims, ranges=ranges)
+    return _model_page(request, "recipes.html", context, served, aims=_aims(served.surrogate), ranges=ranges)
+
+
+def _aims(surrogate: Surrogate) -> list[Variable]:
+    """What a goal can be set for: a cure curve's characteristics, or else the outputs."""
+    if surrogate.spectrum is not None:
+        return []
+    if surrogate.curve is None or not surrogate.curve.calibrated.any():
+        return list(surrogate.outputs)
+    labels = [f"{spoken(name)} of {output.name}" for output in surrogate.outputs for name in NAMES]
+    known = zip(CharacteristicOutputs(surrogate).outputs, labels, surrogate.curve.calibrated, strict=True)
+    return [characteristic.with_fields(label=label) for characteristic, label, calibrated in known if calibrated]

@@ -1,4 +1,4 @@
-import { all, onClick, one, send } from "./common.js";
+import { all, call, ended, html, onClick, onSubmit, one, send } from "./common.js";
 
 function showServingVersion() {
   history.replaceState(null, "", `${location.pathname}#versions`);
@@ -24,3 +24,28 @@ for (const button of all("[data-promote]")) {
 
 const rollBack = one("#roll-back");
 onClick(rollBack, () => confirm("Serve the previous version to every caller?") && changeServing("POST", rollBack.dataset.url, {}));
+
+const learning = one("#learning-curve");
+onClick(learning, async () => {
+  const { id } = await call("POST", learning.dataset.url, { version: Number(learning.dataset.version) });
+  const job = await ended(id, ({ progress }) => (one("#learning-state").textContent = `${Math.floor(100 * progress)}% done`));
+  if (job.status !== "succeeded") throw new Error(job.error ?? "The job was cancelled.");
+  location.reload();
+});
+
+const retrain = one("#retrain");
+onClick(retrain, async () => location.assign(`/jobs/${(await call("POST", retrain.dataset.url, {})).id}`));
+
+const results = one("#results");
+onSubmit(results, async () => {
+  const fields = new FormData(results);
+  results.reset();
+  const receipt = await call("POST", results.dataset.url, fields);
+  const unknown = receipt.unknown_references;
+  one("[role=status]", results).replaceChildren(
+    `${receipt.stored} results were stored, ${receipt.corrected} corrected, and ${receipt.unchanged} known already. `,
+    unknown.length ? `No prediction has the references ${unknown.slice(0, 20).join(", ")}${unknown.length > 20 ? " and more" : ""}. ` : "",
+    `${receipt.notes.join(" ")} `,
+    html("a", { href: location.pathname + location.search }, "Show them"),
+  );
+});

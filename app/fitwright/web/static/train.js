@@ -1,4 +1,4 @@
-import { all, call, onSubmit, one } from "./common.js";
+import { all, attempt, call, html, onSubmit, one } from "./common.js";
 
 const form = one("#train");
 const ticked = (role) => all(`[name=${role}]:checked`, form).map((box) => box.value);
@@ -36,4 +36,11 @@ onSubmit(form, async () => {
     throw new Error("Tick at least one input: what you set or know beforehand.");
   }
   location.assign(`/jobs/${(await call("POST", "/api/v1/jobs", request)).id}`);
+});
+
+attempt(one("#audit"), async () => {
+  const place = one("#audit > div");
+  const { findings } = await call("GET", `/api/v1/datasets/${form.dataset.id}/audit`).finally(() => place.replaceChildren());
+  const items = findings.map((finding) => html("li", {}, finding.message));
+  place.append(items.length ? html("ul", {}, items) : html("p", {}, "No copied rows, stuck values or other flaws that it looks for."));
 });
