@@ -48,6 +48,8 @@ _STYLE: Any = {
     "ytick.color": PALE,
     "xtick.labelcolor": GREY,
     "ytick.labelcolor": GREY,
+    "hatch.color": PALE,
+    "hatch.linewidth": 0.7,
     "lines.linewidth": 1.8,
     "legend.frameon": False,
     "legend.fontsize": 8.5,
@@ -81,6 +83,8 @@ def render(draw: Callable[[Figure], None], title: str, notice: str | None, forma
             share = (0.08 + 0.13 * (footnote.count("\n") + 1)) / height
             figure.text(0.012, 0.05 / height, footnote, va="bottom", size=7.5, color=GREY)
             figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
+            for key in figure.legends:
+                key.set_bbox_to_anchor((0, share, 1, 1 - share))
         for text in figure.findobj(Text):  # control characters would make the SVG invalid
             text.set_text("".join(mark for mark in text.get_text() if mark.isprintable() or mark == "\n"))
         content = io.BytesIO()
@@ -103,6 +107,12 @@ def caption(variable: Named, most: int = 44) -> str:
     return (
         label if unit and any(f"{mark}{unit}" in label for mark in ("(", "[", "/ ", ", ")) else with_unit(label, unit)
     )
+
+
+def narrow_caption(variable: Named) -> str:
+    """For one of several panels."""
+    text = caption(variable, 22)
+    return text if len(text) <= 22 else "\n(".join(text.rsplit(" (", 1))
 
 
 def legend(figure: Figure, axes: Axes, columns: int = 3) -> None:
@@ -156,10 +166,10 @@ def whole_numbers(axes: Axes) -> None:
 
 
 def panels(figure: Figure, count: int, **options: Any) -> list[Axes]:
-    """A grid of up to three columns, in a figure that grows to hold it."""
-    columns = count if count <= 3 else 2 if count == 4 else 3
+    """A grid of up to four columns, in a figure that grows to hold it."""
+    columns = count if count <= 3 else 2 if count == 4 else 3 if count <= 9 else 4
     rows = -(-count // columns)
-    figure.set_figheight(max(SIZE[1], 0.8 + 1.55 * rows))
+    figure.set_figheight(max(SIZE[1], 0.9 + 1.45 * rows))
     grid = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
     for unused in grid[count:]:
         unused.remove()
@@ -169,7 +179,7 @@ def panels(figure: Figure, count: int, **options: Any) -> list[Axes]:
 def ranked_bars(figure: Figure, names: list[str], values: Floats, colours: Any = BLUE) -> Axes:
     """Horizontal bars from the top down, each with its value."""
     axes = figure.subplots()
-    figure.set_figheight(max(SIZE[1], 1.4 + 0.2 * len(names)))
+    figure.set_figheight(max(SIZE[1], 1.2 + 0.2 * len(names)))
     bars = axes.barh(np.arange(len(names)), values, color=colours, height=0.68)
     axes.bar_label(bars, [f"{value:.3g}" for value in values], padding=3, size=8, color=GREY)
     axes.set_yticks(np.arange(len(names)), [short(name, 50) for name in names], size=8.5)

@@ -61,7 +61,6 @@ def curve_family(figure: Figure, subject: Subject) -> None:
     ranked, _ = _worst_first(subject)
     chosen = np.unique(np.linspace(0, len(ranked) - 1, _CURVES_DRAWN).round().astype(int))
     axes, evidence = figure.subplots(), subject.evidence
-    figure.set_figheight(5.0)
     marked = set()
     for colour, rank in zip(COLOURS, chosen, strict=False):
         rows = _rows_of(subject, ranked[rank])

@@ -10,6 +10,7 @@ from fitwright.plots.canvas import (
     caption,
     legend,
     limit_line,
+    narrow_caption,
     panels,
     short,
     with_unit,
@@ -68,6 +69,6 @@ def main_effects(figure: Figure, subject: Subject) -> None:
         axes.plot(factor["means"], color=BLUE, marker="o")
         axes.set_xticks(range(len(levels)), levels)
         limit_line(axes, np.average(factor["means"], weights=factor["runs"]))
-        axes.set(xlabel=caption(inputs.variables[inputs.index.find(factor["factor"])], 22), xmargin=0.15)
+        axes.set(xlabel=narrow_caption(inputs.variables[inputs.index.find(factor["factor"])]), xmargin=0.15)
         axes.set_title(f"Range {factor['range']:.3g}")
     figure.supylabel(f"Mean {caption(subject.output)}", size="medium")

@@ -38,7 +38,8 @@ def before_and_after(figure: Figure, subject: Subject) -> None:
     from matplotlib.collections import LineCollection
 
     spectrum, raw = _measured(subject)
-    label, wavelengths, prepared = preprocessed_spectra(subject.trained, subject.output.name)
+    wavelengths, prepared = preprocessed_spectra(spectrum, subject.evidence, subject.entry)
+    label = subject.entry["by_wavelength"]["preprocessing"]
     values = subject.evidence.measured[:, subject.position]
     ordered = values.argsort()[: subject.known.sum()]
     rows = ordered[np.unique(np.linspace(0, len(ordered) - 1, _SPECTRA_DRAWN).astype(int))]

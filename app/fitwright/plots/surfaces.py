@@ -15,6 +15,7 @@ from fitwright.plots.canvas import (
     Figure,
     caption,
     legend,
+    narrow_caption,
     panels,
     short,
     spans_decades,
@@ -30,6 +31,7 @@ from fitwright_models.variables import Variable
 
 _MOST_PROFILES = 12
 _OUTSIDE = "Far from the data"
+_OUTSIDE_SHADE = (0.86, 0.88, 0.9, 1.0)
 
 
 def can_slice(surrogate: Surrogate, numbers: int = 0) -> bool:
@@ -74,7 +76,7 @@ def input_profiles(figure: Figure, subject: Subject) -> None:
             axes.plot(ticks, value, color=BLUE, linewidth=1, linestyle=":")
             axes.plot(ticks, np.where(profile.in_domain, value, np.nan), color=BLUE)
             axes.axvline(at[variable.name], color=GREY, linewidth=0.8)
-        axes.set_xlabel(caption(variable, 26), size=8.5)
+        axes.set_xlabel(narrow_caption(variable), size=8)
         axes.tick_params(labelsize=8)
     if spans_decades(*(profile.value for profile in ranked)):
         use_logarithms(grid[0], "y")
@@ -118,15 +120,15 @@ def label_slice(axes: Axes, grid: Slice) -> None:
         f"{short(name, 24)} {short(value, 16) if isinstance(value, str) else format(value, '.4g')}"
         for name, value in grid.held.items()
     )
-    axes.set_title(textwrap.fill(f"At {held}", 88, max_lines=3, placeholder=" …") if held else "", size=8, color=GREY)
+    axes.set_title(textwrap.fill(f"At {held}", 84, max_lines=3, placeholder=" …") if held else "", size=8, color=GREY)
 
 
 def veil_outside(axes: Axes, grid: Slice) -> None:
     """Fade and hatch what the model can only guess at."""
     if not grid.in_domain.all():
-        style: Any = {"facecolor": "#ffffffb8", "edgecolor": "#9aa5b1", "hatch": "///", "linewidth": 0}
-        axes.contourf(*grid.ticks, (~grid.in_domain).astype(float), [0.5, 1.5], zorder=3).set(**style)
-        axes.fill_between([], [], label=_OUTSIDE, **style)
+        outside = (~grid.in_domain).astype(float)
+        axes.contourf(*grid.ticks, outside, [0.5, 1.5], colors=["#ffffffc8"], hatches=["///"], zorder=3)
+        axes.fill_between([], [], facecolor="white", hatch="///", linewidth=0, label=_OUTSIDE)
 
 
 def shade(figure: Figure, axes: Axes, grid: Slice, values: Floats, label: str, levels: Any = 12) -> None:
@@ -155,23 +157,28 @@ def contours(figure: Figure, subject: Subject) -> None:
 def surface(figure: Figure, subject: Subject) -> None:
     from matplotlib import colormaps
     from matplotlib.colors import Normalize
+    from matplotlib.patches import Patch
 
     grid = _grid(subject)
     values, label = grid.value[..., 0], caption(subject.output, 30)
     if spans_decades(values):
         values, label = np.log10(values), f"log10 {label}"
     colours = colormaps[SHADES](Normalize(np.nanmin(values), np.nanmax(values))(values))
-    colours[~grid.in_domain] = (0.86, 0.88, 0.9, 1.0)
+    colours[~grid.in_domain] = _OUTSIDE_SHADE
     # Seen from its lowest corner, the surface hides the least of itself.
     corners = np.nan_to_num(values[[0, 0, -1, -1], [0, -1, -1, 0]], nan=np.inf)
-    axes: Any = figure.add_subplot(projection="3d", elev=24, azim=(-130, -50, 50, 130)[corners.argmin()])
-    style = {"facecolors": colours, "shade": False, "linewidth": 0.2, "rcount": 30, "ccount": 30, "rasterized": True}
+    axes: Any = figure.add_subplot(projection="3d", elev=22, azim=(-130, -50, 50, 130)[corners.argmin()])
+    style = {"facecolors": colours, "shade": False, "linewidth": 0.2, "rcount": 61, "ccount": 61, "rasterized": True}
     axes.plot_surface(*np.meshgrid(*grid.ticks), values, **style)
-    axes.set_box_aspect((1.35, 1.35, 0.85), zoom=1.08)
+    axes.set_box_aspect((1.4, 1.4, 0.8), zoom=1.06)
     axes.set_zlabel(label)
+    axes.set(xlim=grid.ticks[0][[0, -1]], ylim=grid.ticks[1][[0, -1]])
     axes.locator_params(nbins=5)
+    label_slice(axes, grid)
     for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
         axis.set_pane_color("white")
-    label_slice(axes, grid)
+        axis.label.set_size(8)
+        axis.labelpad = 1
+    axes.tick_params(labelsize=8, pad=0)
     if not grid.in_domain.all():
-        figure.text(0.012, 0.16, f"Grey: {_OUTSIDE.lower()}", size=8, color=GREY)
+        figure.legend([Patch(color=_OUTSIDE_SHADE)], [_OUTSIDE], loc="lower right")
