@@ -53,8 +53,6 @@ _STYLE: Any = {
     "lines.linewidth": 1.8,
     "legend.frameon": False,
     "legend.fontsize": 8.5,
-    "figure.titlesize": 11,
-    "figure.titleweight": "bold",
     "figure.constrained_layout.h_pad": 0.07,
     "figure.constrained_layout.w_pad": 0.07,
 }
@@ -77,19 +75,19 @@ def render(draw: Callable[[Figure], None], title: str, notice: str | None, forma
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=SIZE, layout="constrained")
         draw(figure)
-        figure.suptitle(short(title, 66), x=0.012, ha="left")
-        if notice:
-            footnote, height = textwrap.fill(notice, 112), figure.get_figheight()
-            share = (0.08 + 0.13 * (footnote.count("\n") + 1)) / height
-            figure.text(0.012, 0.05 / height, footnote, va="bottom", size=7.5, color=GREY)
-            figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
-            for key in figure.legends:
-                key.set_bbox_to_anchor((0, share, 1, 1 - share))
+        _head(figure, title, notice)
         for text in figure.findobj(Text):  # control characters would make the SVG invalid
             text.set_text("".join(mark for mark in text.get_text() if mark.isprintable() or mark == "\n"))
         content = io.BytesIO()
         figure.savefig(content, format=format, dpi=160, metadata={"Date": None} if format == "svg" else None)
     return content.getvalue()
+
+
+def _head(figure: Figure, title: str, notice: str | None) -> None:
+    lines, inch = textwrap.wrap(notice or "", 112, max_lines=6), 1 / figure.get_figheight()
+    figure.text(0.012, 1 - 0.08 * inch, short(title, 66), va="top", size=11, weight="bold")
+    figure.text(0.012, 1 - 0.3 * inch, "\n".join(lines), va="top", size=7.5, color=GREY)
+    figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - (0.3 + 0.14 * len(lines)) * inch))
 
 
 def short(text: str, most: int = 44) -> str:

@@ -43,7 +43,7 @@ def filled(template: str, **values: Any) -> str:
 
 
 def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    text = filled(template, request=request, caller=request.scope.get("caller"), **values)
+    text = filled(template, request=request, visitor=request.scope.get("caller"), **values)
     return HTMLResponse(text, status, {"cache-control": "no-store"})
 
 

@@ -28,6 +28,15 @@ export function number(value, digits = 4) {
   return rounded !== 0 && (Math.abs(rounded) < 1e-4 || Math.abs(rounded) >= 1e7) ? rounded.toExponential() : String(rounded);
 }
 
+/** A prediction and its interval as text, with as many decimals as the interval's width warrants. */
+export function bounded({ value, lower, upper }) {
+  if (value === null) return { value: "–", interval: "not reached" };
+  const size = (amount) => Math.floor(Math.log10(Math.abs(amount)));
+  const decimals = Math.max(0, 1 - size((upper - lower) / 2), value ? 2 - size(value) : 0);
+  const text = (amount) => (decimals > 7 || Math.abs(upper) >= 1e7 ? number(amount) : amount.toFixed(decimals));
+  return { value: text(value), interval: `${text(lower)} to ${text(upper)}` };
+}
+
 /** A field's number, or undefined if it is empty or switched off. */
 export const numberIn = (field) => (field.value === "" || field.disabled ? undefined : Number(field.value));
 

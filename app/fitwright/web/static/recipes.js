@@ -1,4 +1,4 @@
-import { all, call, html, notes, number, numberIn, onSubmit, one, save, send, table } from "./common.js";
+import { all, bounded, call, html, notes, number, numberIn, onSubmit, one, save, send, table } from "./common.js";
 
 const form = one("#goals");
 const { url } = form.dataset;
@@ -6,7 +6,8 @@ const version = Number(form.dataset.version);
 const [goalRows, inputRows] = [all("[data-output]"), all("[data-input]")];
 const captions = new Map([...goalRows, ...inputRows].map(({ dataset }) => [dataset.output ?? dataset.input, dataset.caption]));
 const captionOf = (name) => captions.get(name) ?? name;
-const percent = (share) => `${Math.min(99, Math.round(100 * share))}%`;
+const isLimited = ({ kind, low, high }) => (kind !== "minimize" && low !== undefined) || (kind !== "maximize" && high !== undefined);
+const percent = (share) => (share > 0.99 ? "over 99%" : `${Math.round(100 * share)}%`);
 
 for (const row of goalRows) {
   one("select", row).addEventListener("change", ({ target: { value: kind } }) => {
@@ -33,17 +34,16 @@ function request() {
 }
 
 /** One column per recipe, so that many inputs still fit. */
-function recipeTable(solutions) {
+function recipeTable(solutions, hasLimits) {
   const line = (heading, cell) => [heading, ...solutions.map(cell)];
-  const predicted = ({ value, lower, upper }) =>
-    html("span", {}, html("strong", {}, number(value)), html("br"), html("small", {}, `${number(lower, 3)} to ${number(upper, 3)}`));
+  const predicted = ({ value, interval }) => html("span", {}, html("strong", {}, value), html("br"), html("small", {}, interval));
   return table(line("Recipe", (_, rank) => (rank ? `No. ${rank + 1}` : "Best")), [
     ...Object.keys(solutions[0].inputs).map((name) => line(captionOf(name), (found) => number(found.inputs[name]))),
     ...Object.keys(solutions[0].outputs).map((name) =>
-      line(html("span", {}, html("strong", {}, captionOf(name)), html("br"), html("small", {}, "with its 90% interval")), (found) => predicted(found.outputs[name])),
+      line(html("span", {}, html("strong", {}, captionOf(name)), html("br"), html("small", {}, "with its 90% interval")), (found) => predicted(bounded(found.outputs[name]))),
     ),
     line("Desirability", (found) => found.desirability.toFixed(3)),
-    line("Chance of meeting every limit", (found) => (found.probability === 1 ? "–" : percent(found.probability))),
+    line("Chance of meeting every limit", (found) => (hasLimits ? percent(found.probability) : "no limits set")),
   ]);
 }
 
@@ -59,7 +59,7 @@ function plot(path, body, title, reading) {
 }
 
 /** Slices through the best recipe, over two inputs that the reader can choose. */
-function plots(asked, best) {
+function plots(asked, { goals, solutions: [best] }) {
   const free = inputRows.filter((row) => "varies" in row.dataset).map((row) => row.dataset.input).filter((name) => !(name in asked.fixed));
   const traded = Object.values(asked.goals).filter((goal) => goal.kind !== "range").length;
   const front = traded > 1 && traded <= 6 ? [plot("pareto/plot?", asked, "Pareto front", "What gaining in one goal costs in the other.")] : [];
@@ -72,7 +72,8 @@ function plots(asked, best) {
     const body = { ...asked, x, y, fixed, points: 81 };
     area.replaceChildren(
       plot("window/plot?", body, "Operating window", "Where the prediction meets every limit, the other inputs being the best recipe's."),
-      plot("window/plot?show=desirability&", body, "Desirability", "A broad peak forgives small errors in the settings; a sharp one does not."),
+      // With the ends that the search filled in, so that the scale is that of the recipes.
+      plot("window/plot?show=desirability&", { ...body, goals }, "Desirability", "A broad peak forgives small errors in the settings; a sharp one does not."),
       ...front,
     );
   };
@@ -92,7 +93,7 @@ onSubmit(form, async (button) => {
   one("#recipes").append(
     html("h2", {}, "Recipes"),
     ...notes([...warnings]),
-    html("section", { class: "card" }, recipeTable(found.solutions)),
-    ...plots(asked, found.solutions[0]),
+    html("section", { class: "card" }, recipeTable(found.solutions, Object.values(asked.goals).some(isLimited))),
+    ...plots(asked, found),
   );
 });

@@ -1,5 +1,5 @@
 import { curveChart, intervalChart } from "./charts.js";
-import { all, call, html, notes, number, one, table } from "./common.js";
+import { all, bounded, call, html, notes, one, table } from "./common.js";
 
 const form = one("#what-if");
 const { url, version, axis, outputs } = JSON.parse(form.dataset.model);
@@ -31,19 +31,18 @@ function link(slider) {
   follow();
 }
 
-const interval = ({ lower, upper }) => `${number(lower)} to ${number(upper)}`;
-
 function valueCard(output, found) {
+  const { value, interval } = bounded(found);
   return [
-    html("p", { class: "figure" }, html("output", {}, number(found.value)), " ", html("small", {}, found.unit)),
-    html("p", { class: "quiet" }, `The next measurement lies from ${interval(found)}, nine times in ten.`),
+    html("p", { class: "figure" }, html("output", {}, value), " ", html("small", {}, found.unit)),
+    html("p", { class: "quiet" }, `Nine in ten measurements would fall within ${interval}.`),
     intervalChart(found, output.range),
   ];
 }
 
 function curveCard(output, found, points) {
-  const rows = Object.entries(found.characteristics).filter(([, bounded]) => bounded);
-  const cells = rows.map(([name, bounded]) => [output.characteristics[name], number(bounded.value), interval(bounded)]);
+  const rows = Object.entries(found.characteristics).filter(([, reached]) => reached);
+  const cells = rows.map(([name, reached]) => [output.characteristics[name], ...Object.values(bounded(reached))]);
   return [curveChart(points, found, axis, output), rows.length ? table(["Characteristic", "Predicted", "90% interval"], cells) : null];
 }
 
