@@ -13,6 +13,7 @@ from fitwright_models.training.train import Trained
 class Start(NamedTuple):
     inputs: dict[str, Any]
     output_ranges: dict[str, tuple[float, float]]
+    without_signal: list[str]  # outputs that the model predicts no better than their mean
 
 
 def start_of(context: Context, served: Served) -> Start:
@@ -21,7 +22,8 @@ def start_of(context: Context, served: Served) -> Start:
         measured = trained.evidence.measured
         ends = zip(np.nanmin(measured, axis=0).tolist(), np.nanmax(measured, axis=0).tolist(), strict=True)
         names = (output.name for output in served.surrogate.outputs)
-        served.derived[Start] = Start(_typical_inputs(trained), dict(zip(names, ends, strict=True)))
+        weak = [name for name, entry in trained.report["outputs"].items() if not entry["beats_mean"]]
+        served.derived[Start] = Start(_typical_inputs(trained), dict(zip(names, ends, strict=True)), weak)
     return served.derived[Start]
 
 

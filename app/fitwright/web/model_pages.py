@@ -35,7 +35,8 @@ def _model_page(request: Request, template: str, context: TheContext, served: Se
     model = models.get_model(context, served.ref.model)
     signature = Signature.of(served.surrogate)
     conditions = [variable for variable in signature.inputs if variable.name != signature.axis]
-    return page(request, template, model=model, ref=served.ref, signature=signature, conditions=conditions, **values)
+    values |= {"model": model, "ref": served.ref, "signature": signature, "conditions": conditions}
+    return page(request, template, start=start_of(context, served), **values)
 
 
 @reading.get("/models/{name}")
@@ -90,15 +91,12 @@ def what_if_page(request: Request, context: TheContext, served: TheVersion) -> R
         for entry, output in zip(outputs, surrogate.outputs, strict=True):
             entry["characteristics"] = _characteristic_captions(output, axis)
     logarithmic = dict(zip(surrogate.inputs.names, surrogate.ranges.logarithmic.tolist(), strict=True))
-    return _model_page(
-        request, "what_if.html", context, served, start=start.inputs, described=described, logarithmic=logarithmic
-    )
+    return _model_page(request, "what_if.html", context, served, described=described, logarithmic=logarithmic)
 
 
 @routes.get("/models/{name}/recipes")
 def recipes_page(request: Request, context: TheContext, served: TheVersion) -> Response:
-    ranges = start_of(context, served).output_ranges
-    return _model_page(request, "recipes.html", context, served, aims=_aims(served.surrogate), ranges=ranges)
+    return _model_page(request, "recipes.html", context, served, aims=_aims(served.surrogate))
 
 
 def _aims(surrogate: Surrogate) -> list[Variable]:

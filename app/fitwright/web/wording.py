@@ -33,6 +33,11 @@ def number(value: Any, digits: int = 3) -> str:
     return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
 
 
+def beside(value: float | None, scale: float | None) -> float | None:
+    """Zero for what is mere rounding beside `scale`, such as a least-squares fit's bias."""
+    return 0 if value and scale and abs(value) < 1e-9 * scale else value
+
+
 def exact(value: Any) -> str:
     """A value as it was typed."""
     return "" if value is None else repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
@@ -83,4 +88,17 @@ def as_json(settings: dict[str, Any]) -> str:
     return "{\n" + ",\n".join(lines) + "\n}"
 
 
-FILTERS = (as_json, caption, exact, moment, number, p_value, percent, r_squared, settings_of, short_exact, spoken)
+FILTERS = (
+    as_json,
+    beside,
+    caption,
+    exact,
+    moment,
+    number,
+    p_value,
+    percent,
+    r_squared,
+    settings_of,
+    short_exact,
+    spoken,
+)

@@ -1,0 +1,173 @@
+import json
+import re
+
+import openpyxl
+import pytest
+from playwright.sync_api import expect
+
+from fitwright.services.context import Context
+from fitwright.services.sessions import new_link
+from fitwright.settings import Settings
+from tests.support.pages import AWKWARD_INPUTS, AWKWARD_OUTPUTS
+from tests.support.server import ADMIN_KEY, ok, unique
+
+
+def sign_in(page):
+    expect(page.get_by_label("Key")).to_be_focused()
+    page.keyboard.type(ADMIN_KEY)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    return page
+
+
+def press(page, name):
+    """From the keyboard."""
+    page.get_by_role("button", name=name).or_(page.get_by_role("link", name=name)).press("Enter")
+
+
+def expect_picture(page, title):
+    image = page.get_by_role("img", name=title)
+    image.scroll_into_view_if_needed()
+    assert image.evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
+
+
+def test_from_a_workbook_to_a_prediction_and_a_recipe(site, open_page, workbook):
+    page = sign_in(open_page(site))
+    page.get_by_label("Drop laboratory results").set_input_files(
+        {"name": "Mixer trial 7.xlsx", "mimeType": "application/octet-stream", "buffer": workbook}
+    )
+    expect(page.get_by_text("36 rows, 5 columns")).to_be_visible()
+    expect(page.locator("#audit")).not_to_contain_text("Looking")
+    for role, labels in (("input", AWKWARD_INPUTS), ("output", AWKWARD_OUTPUTS)):
+        for label in labels:
+            page.get_by_label(f"{label} is an {role}").press("Space")
+    page.get_by_label("Method").select_option("response_surface")
+    press(page, "Train")
+    press(page, "Open the model")
+    expect(page.get_by_role("heading", level=1)).to_have_text("mixer-trial-7")
+    expect(page.get_by_text("Beats the mean")).to_have_count(2)
+    expect_picture(page, "Predicted against measured")
+
+    press(page, "What if")
+    expect(page.locator("output")).to_have_count(2)
+    page.get_by_role("combobox").select_option("it's $(")
+    page.get_by_role("slider").first.press("End")
+    page.get_by_role("spinbutton").last.fill("99")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("spinbutton").last).to_have_value("6")  # the most that was measured
+    expect(page.locator("output").last).to_have_text(re.compile(r"^(18\.0|17\.9)"))
+    assert float(page.locator("output").first.text_content()) == pytest.approx(10 + 2 * 3 - 6 + 1, abs=0.05)
+
+    press(page, "Recipes")
+    page.get_by_label(f"Goal for {AWKWARD_OUTPUTS[0]}").select_option("maximize")
+    press(page, "Find recipes")
+    rows = page.locator("#recipes tbody tr")
+    for row, best in enumerate(["3", "2", "it's $("]):
+        expect(rows.nth(row).locator("td").nth(1)).to_have_text(best)
+    expect(rows.first.locator("td").first).to_have_text(AWKWARD_INPUTS[0])
+    expect_picture(page, "Operating window")
+    expect_picture(page, "Desirability")
+
+
+def test_swagger_predicts_and_shows_a_plot(demo, open_page):
+    page = open_page(demo)
+    press(page, "API")
+    page.get_by_role("button", name="Authorize").first.click()
+    page.locator(".modal-ux input").fill(ADMIN_KEY)
+    page.get_by_role("button", name="Apply credentials").click()
+    page.get_by_role("button", name="Close").click()
+
+    def opened(path):
+        operation = page.locator(".opblock", has=page.locator(f"[data-path='/api/v1{path}']"))
+        operation.locator(".opblock-summary-control").click()
+        return operation
+
+    predicting = opened("/predict/grafting-torque")
+    predicting.get_by_role("button", name="Execute").click()
+    answer = json.loads(predicting.locator(".live-responses-table .highlight-code pre").inner_text())
+    assert answer["example"] and 40 < answer["outputs"]["final_torque_nm"]["value"] < 55
+
+    drawing = opened("/models/{name}/versions/{n}/plots/{plot}")
+    for format, source in (("png", "^blob:"), ("svg", "^data:image/svg")):
+        drawing.locator("[data-param-name=format] select").select_option(format)
+        drawing.get_by_role("button", name="Execute").click()
+        image = drawing.locator(".live-responses-table img")
+        expect(image).to_have_attribute("src", re.compile(source))
+        assert image.evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
+
+
+def test_a_curve_follows_its_sliders(demo, open_page):
+    page = sign_in(open_page(demo))
+    page.goto(f"{demo.address}/models/example-viscosity/what-if")
+    t90, curve = page.get_by_role("row", name="t90").locator("td").nth(1), page.locator("polyline")
+    before, drawn = t90.text_content(), curve.get_attribute("points")
+    page.get_by_role("slider", name="temperature").press("End")
+    expect(curve).not_to_have_attribute("points", drawn)
+    assert float(t90.text_content()) < float(before)
+
+
+def test_the_link_signs_in_and_the_run_sheet_is_the_plan_that_was_shown(site, open_page):
+    page = open_page(site)
+    token = new_link(Context(Settings(data_dir=site.folder / "data", database_url=None)), ADMIN_KEY)
+    page.goto(f"{site.address}/sign-in#{token}")
+    press(page, "Plan an experiment")
+    for row, (name, low, high) in enumerate([("Time", "180", "480"), ("<b>DCP", "0.2", "0.6")]):
+        for label, value in (("Factor", name), ("Low", low), ("High", high)):
+            page.get_by_label(label, exact=True).nth(row).fill(value)
+    with page.expect_download() as download:
+        press(page, "Download the run sheet")
+    with download.value.path().open("rb") as file:
+        headings, *runs = openpyxl.load_workbook(file).active.values
+    assert "<b>DCP" in headings and len(runs) == 14
+    shown = page.locator(f"#runs td:nth-child({headings.index('Time') + 1})").all_text_contents()
+    assert list(map(float, shown)) == [run[headings.index("Time")] for run in runs]
+    assert token not in site.log
+
+
+def test_versions_monitoring_and_the_learning_curve(site, open_page, train_awkward):
+    model = train_awkward()["model"]
+    train_awkward(model, inputs=AWKWARD_INPUTS[:2])
+    rows, lots = [dict(zip(AWKWARD_INPUTS, [2, 4, "_<i>"], strict=True))] * 12, [f"lot-{n}" for n in range(12)]
+    ok(site.api.post(f"/models/{model}/predict", json={"rows": rows, "references": lots}))
+    page, questions = sign_in(open_page(site, refusals=True)), []
+    page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.accept()))
+    press(page, model)
+
+    results = "\n".join([f"reference,{AWKWARD_OUTPUTS[0]}", *(f"{lot},11" for lot in lots)]).encode()
+    page.get_by_label("A file of results").set_input_files(
+        {"name": "lab.csv", "mimeType": "text/csv", "buffer": results}
+    )
+    press(page, "Add them")
+    press(page, "Show them")
+    expect(page.get_by_text("Drifting", exact=True)).to_be_visible()
+    expect_picture(page, "Control chart")
+    press(page, "Draw the learning curve")
+    expect_picture(page, "Learning curve")
+
+    press(page, "Promote version 2")
+    expect(page.get_by_text("Version 2, serving")).to_be_visible()
+    assert len(questions) == 2 and "is gone" in questions[1]
+    press(page, "Roll back")
+    expect(page.get_by_text("Version 1, serving")).to_be_visible()
+
+
+def test_refusals_are_shown_and_a_job_can_be_cancelled(site, open_page, awkward):
+    page = open_page(site, refusals=True)
+    page.get_by_label("Key").fill("wrong")
+    press(page, "Sign in")
+    expect(page.get_by_role("alert")).to_contain_text("unknown or has been revoked")
+    page.reload()
+    sign_in(page)
+    page.get_by_label("Drop laboratory results").set_input_files(
+        {"name": "nothing.csv", "mimeType": "text/csv", "buffer": b""}
+    )
+    expect(page.get_by_role("alert")).to_contain_text("nothing.csv")
+
+    endless = {"family": "ga_network", "target_error": 0, "population": 500}
+    request = {"dataset": awkward["dataset"], "inputs": AWKWARD_INPUTS, "outputs": AWKWARD_OUTPUTS, "method": endless}
+    job = ok(site.api.post("/jobs", json=request | {"model": unique()}))["id"]
+    page.goto(f"{site.address}/jobs/{job}")
+    press(page, "Cancel")
+    expect(page.get_by_text("It was cancelled")).to_be_visible()
+    press(page, "Sign out")
+    expect(page.get_by_label("Key")).to_be_visible()

@@ -1,0 +1,116 @@
+import html
+import json
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from fitwright.web.wording import number
+from tests.support.pages import AWKWARD_INPUTS, AWKWARD_OUTPUTS, signed_in, text_of
+from tests.support.server import ok
+
+EXAMPLES = ["viscosity", "grafting", "concrete", "moisture", "extrusion"]
+
+
+def test_every_page_keeps_names_as_text_under_a_strict_policy(site, awkward):
+    client, model = signed_in(site), f"/models/{awkward['model']}"
+    naming = [f"/datasets/{awkward['dataset']}", model, f"{model}/what-if", f"{model}/recipes"]
+    for path in [*naming, "/", "/datasets", "/jobs", f"/jobs/{awkward['id']}", "/experiments"]:
+        reply = client.get(path)
+        page, policy = text_of(reply), reply.headers["content-security-policy"]
+        assert "default-src 'none'" in policy and "unsafe" not in policy
+        assert reply.headers["x-content-type-options"] == "nosniff"
+        assert not re.search(r"<script>|<img src=x|<b>|<i>|<style|\sstyle=|\son[a-z]+=", page), path
+        assert (html.escape(AWKWARD_INPUTS[0]) in page) == (path in naming)
+
+
+def test_the_model_page_opens_with_the_verdict_and_shows_the_anova(site, awkward):
+    report = ok(site.api.get(f"/models/{awkward['model']}/versions/1/report"))["outputs"]
+    page = html.unescape(
+        text_of(signed_in(site).get(f"/models/{awkward['model']}", params={"output": AWKWARD_OUTPUTS[1]}))
+    )
+    assert all(page.index(entry["verdict"]) < page.index("<figure") for entry in report.values())
+    first, second = (entry["equation"]["real"]["text"] for entry in report.values())
+    assert "Analysis of variance" in page and second in page and first not in page
+
+
+def test_the_curl_command_is_one_that_works(site, awkward):
+    page = text_of(signed_in(site).get(f"/models/{awkward['model']}"))
+    words = shlex.split(html.unescape(re.search(r'<pre id="curl"[^>]*>(.*?)</pre>', page, re.S)[1]).replace("\\\n", ""))
+    assert words[-2] == "-d"
+    assert ok(site.api.post(words[1], json=json.loads(words[-1])))["predictions"][0]["in_domain"]
+
+
+def test_a_key_that_only_predicts_sees_no_training_data(site, awkward):
+    client = signed_in(site, ok(site.api.post("/keys", json={"name": "operator"}))["key"])
+    model = f"/models/{awkward['model']}"
+    page = text_of(client.get(model))
+    assert "curl" in page and "RMSE" not in page and '<img src="/api' not in page and "Promote" not in page
+    assert 'type="range"' in text_of(client.get(f"{model}/what-if"))
+    for path in (f"{model}/recipes", f"/api/v1{model}/versions/1/report.html", f"/api/v1{model}/versions/1/plots"):
+        assert client.get(path).status_code == 403
+
+
+def test_a_wrong_address_gets_a_page_that_says_why(site, awkward):
+    client, model = signed_in(site), f"/models/{awkward['model']}"
+    for path, status, reason in (
+        ("/models/<b>", 404, "no model &#39;&lt;b&gt;&#39;"),
+        ("/datasets/none", 404, "no dataset"),
+        ("/nowhere", 404, "nothing at"),
+        (f"{model}?version=7", 404, "no version 7"),
+        (f"{model}?version=x", 422, "version"),
+        (f"{model}?output=colour", 422, "colour"),
+    ):
+        reply = client.get(path)
+        assert (reply.status_code, reply.headers["content-type"]) == (status, "text/html; charset=utf-8")
+        assert reason in reply.text
+    assert client.get("/api/v1/models/none").headers["content-type"] == "application/problem+json"
+
+
+def test_the_report_is_one_file(site, awkward):
+    base = f"/models/{awkward['model']}/versions/1"
+    reply = site.api.get(f"{base}/report.html")
+    report = text_of(reply)
+    references = re.findall(r'(?:src|href)="([^"]{5})', report)
+    assert set(references) == {"data:"} and "url(" not in report and "<script" not in report
+    assert report.count("<figure") == ok(site.api.get(f"{base}/plots"))["total"]
+    assert "script-src" not in reply.headers["content-security-policy"]
+    assert report.count("Analysis of variance") == len(AWKWARD_OUTPUTS)
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_an_example_is_labelled_wherever_it_shows(demo, example):
+    client, name = signed_in(demo), f"example-{example}"
+    notice = ok(demo.api.get(f"/models/{name}"))["notice"]
+    for path in (
+        "/",
+        "/datasets",
+        f"/datasets/{name}",
+        f"/models/{name}",
+        f"/models/{name}/what-if",
+        f"/models/{name}/recipes",
+    ):
+        assert notice in html.unescape(text_of(client.get(path))), path
+
+
+def test_serving_does_not_load_the_drawing_library():
+    check = "import sys, fitwright.main; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (None, "–"),
+        (0.0, "0"),
+        (12345, "12,345"),
+        (12345.6, "12,346"),
+        (3.1, "3.10"),
+        (-0.012345, "-0.0123"),
+        (2e-7, "2e-07"),
+    ],
+)
+def test_numbers_keep_three_digits(value, text):
+    assert number(value) == text

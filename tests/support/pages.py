@@ -1,0 +1,26 @@
+"""A browser's side of HTTP, without a browser."""
+
+import httpx
+
+from tests.support.server import ADMIN_KEY, ok
+
+AWKWARD_INPUTS = ["<script>alert(1)</script>", "$x^{ $ (phr)", "grade \"q\" & 'r'"]
+AWKWARD_OUTPUTS = ["<img src=x> $y_{$ (MPa)", "硬度"]
+OWN_PAGE = {"Sec-Fetch-Site": "same-origin"}
+
+
+def visitor(server):
+    return httpx.Client(
+        base_url=server.address, headers={"Accept": "text/html"}, timeout=120, trust_env=False, verify=False
+    )
+
+
+def signed_in(server, key=ADMIN_KEY):
+    client = visitor(server)
+    ok(client.post("/api/v1/session", headers={"Authorization": f"Bearer {key}"}))
+    return client
+
+
+def text_of(response):
+    assert response.status_code == 200, f"{response.url}: {response.status_code} {response.text[-600:]}"
+    return response.text
