@@ -131,7 +131,7 @@ def use_logarithms(axes: Axes, which: Literal["x", "y"]) -> None:
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
 
-    def between_decades(value: float, _position: int) -> str:
+    def between_decades(value: float, _position: float) -> str:
         low, high = sorted(axis.get_view_interval())
         return f"{value:g}" if high < 3 * low or (high < 100 * low and f"{value:e}"[0] in "25") else ""
 
@@ -147,7 +147,7 @@ def dots(axes: Axes, x: Floats, y: Floats, **style: Any) -> None:
         kept = np.unique(np.concatenate([sample, *extremes]))
         x, y = x[kept], y[kept]
     size, alpha = (30, 0.9) if len(x) <= 80 else (16, 0.7) if len(x) <= 600 else (5, 0.45)
-    defaults = {"s": size, "alpha": alpha, "color": BLUE, "linewidths": 0, "zorder": 3}
+    defaults: dict[str, Any] = {"s": size, "alpha": alpha, "color": BLUE, "linewidths": 0, "zorder": 3}
     axes.scatter(x, y, rasterized=len(x) > _MOST_VECTOR_POINTS, **defaults | style)
 
 

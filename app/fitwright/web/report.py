@@ -25,7 +25,7 @@ async def get_printable_report(name: ModelPath, n: VersionPath, hub: TheHub) -> 
     served = await hub.served(name, n)
     version = await asyncio.to_thread(versions.get_version, hub.context, name, n)
     report = await asyncio.to_thread(versions.get_report, hub.context, name, n)
-    dataset = version.dataset and await asyncio.to_thread(datasets.get_dataset, hub.context, version.dataset)
+    dataset = await asyncio.to_thread(datasets.get_dataset, hub.context, version.dataset) if version.dataset else None
     first_outputs = list(report["outputs"])[:_OUTPUTS_WITH_EVERY_PLOT]
     plots = [p for p in plots_of(served, report) if p.output in first_outputs or p.name == "predicted-measured"]
     for plot in plots:  # one at a time, which leaves a side process free for others
