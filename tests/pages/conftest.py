@@ -66,9 +66,9 @@ def open_page(browser):
     """Opens a server's front page. The test fails on any console error, or any request to another host."""
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=int(__import__("os").environ.get("T",120_000)))
+    expect.set_options(timeout=120_000)
     faults, context = [], browser.new_context()
-    context.set_default_timeout(int(__import__("os").environ.get("T",120_000)))
+    context.set_default_timeout(120_000)
 
     def open_at(server, refusals=False):
         def note_message(message):

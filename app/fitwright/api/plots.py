@@ -95,7 +95,7 @@ def list_plots(name: ModelPath, n: VersionPath, context: TheContext) -> Page[Plo
 async def get_plot(
     name: ModelPath,
     n: VersionPath,
-    plot: Annotated[PlotName, Path(openapi_examples=example("predicted-measured"))],
+    plot: PlotName,
     options: Annotated[PlotOptions, Query()],
     hub: TheHub,
     request: Request,

@@ -149,7 +149,15 @@ def contours(figure: Figure, subject: Subject) -> None:
         runs = np.unique(subject.evidence.settings[~subject.evidence.held_out][:, columns], axis=0)
         runs = runs[:: math.ceil(len(runs) / 300)]
         axes.scatter(
-            runs[:, 0], runs[:, 1], s=14, c="white", edgecolors=INK, linewidths=0.6, clip_on=False, zorder=4, label="Measured"
+            runs[:, 0],
+            runs[:, 1],
+            s=14,
+            c="white",
+            edgecolors=INK,
+            linewidths=0.6,
+            clip_on=False,
+            zorder=4,
+            label="Measured",
         )
     legend(figure, axes)
 

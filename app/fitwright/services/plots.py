@@ -19,7 +19,7 @@ from fitwright_models.errors import listed
 if TYPE_CHECKING:
     PlotName = str
 else:
-    PlotName = Literal[tuple(PLOTS)]
+    PlotName = Literal["predicted-measured", *PLOTS]  # Swagger starts with the first, and every model has this one
 Name = Annotated[str, Field(max_length=1_000)]
 
 
