@@ -13,6 +13,7 @@ RANGE_MARGIN = 0.1
 CONSTANT_MARGIN = 0.01
 LANDMARKS = 48  # rows that stand for the data in the distance check
 _ROUNDING = 1e-7  # a value sent as a 32-bit float is off by up to 6e-8 of itself
+_ROWS_PER_PASS = 2048
 _SMALLEST_GAP = 0.3  # of an input's range: a narrower hole in the data is still inside it
 _THINNEST_SPREAD = 0.02  # of an input's range: the tolerance across inputs that always move together
 
@@ -126,6 +127,9 @@ class Neighbourhood(Stored, tag="neighbourhood"):
 
     def remoteness(self, features: Floats) -> Floats:
         """(n, f) to (n,): the squared distance from the data, 1 being the edge of the domain."""
+        if len(features) > _ROWS_PER_PASS:
+            starts = range(0, len(features), _ROWS_PER_PASS)
+            return np.concatenate([self.remoteness(features[start : start + _ROWS_PER_PASS]) for start in starts])
         width = len(self.scale)
         matrix, offset = self._products
         terms = matrix @ (_logged(features, self.floor) if self._takes_logs else features).T

@@ -12,6 +12,8 @@ from fitwright.services.versions import NewVersion, VersionView, find_version, g
 from fitwright_models import artifact
 from fitwright_models.arrays import Floats
 from fitwright_models.batch import Batch
+from fitwright_models.findings import sentences
+from fitwright_models.intervals import DEFAULT_LEVEL, LEVELS
 from fitwright_models.stored import Stored
 from fitwright_models.training.train import Trained
 
@@ -59,8 +61,16 @@ def import_version(context: Context, caller: Caller, model: str, path: Path) -> 
 
 
 def _answers(trained: Trained) -> Floats:
-    evidence = trained.evidence
+    """Predictions on the data and beyond it, alone and in a batch, so that every stored array takes part."""
+    surrogate, evidence = trained.surrogate, trained.evidence
     rows = np.linspace(0, len(evidence.rows) - 1, _PROBES).astype(int)
-    spectra = None if trained.surrogate.spectrum is None else evidence.spectra[rows]
-    found = trained.surrogate.predict(Batch(evidence.settings[rows], spectra=spectra))
-    return np.array([found.value, found.lower, found.upper])
+    settings = evidence.settings[rows].clip(surrogate.ranges.low, surrogate.ranges.high)
+    numeric = np.array([not variable.categories for variable in surrogate.inputs.variables], dtype=bool)
+    beyond = np.where(numeric, surrogate.ranges.outer[1], settings)
+    answers = []
+    for asked, level in ((settings, DEFAULT_LEVEL), (settings[:1], LEVELS[-1]), (beyond, LEVELS[0])):
+        spectra = None if surrogate.spectrum is None else evidence.spectra[rows[: len(asked)]]
+        found = surrogate.predict(Batch(asked, spectra=spectra), level)
+        sentences(found.findings, 0)
+        answers.append([found.value, found.lower, found.upper, np.ones_like(found.value) * found.in_domain[:, None]])
+    return np.concatenate(answers, axis=1)
