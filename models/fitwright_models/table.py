@@ -28,9 +28,10 @@ class NameIndex:
 
     def __init__(self, items: Sequence[Named], what: str = "column") -> None:
         self._what = what
-        self._exact = {item.name: position for position, item in enumerate(items)}
-        self._folded = {fold_name(item.label): position for position, item in reversed(list(enumerate(items)))}
-        self._folded |= {fold_name(name): position for name, position in self._exact.items()}
+        self._names = {item.name: position for position, item in enumerate(items)}
+        # An exact label comes before another letter case: a rheometer's `T` is not its `t`.
+        self._exact = {item.label: position for position, item in reversed(list(enumerate(items)))} | self._names
+        self._folded = {fold_name(text): position for text, position in [*self._exact.items(), *self._names.items()]}
 
     def get(self, reference: str) -> int | None:
         position = self._exact.get(reference)
@@ -39,7 +40,7 @@ class NameIndex:
     def find(self, reference: str) -> int:
         position = self.get(reference)
         if position is None:
-            raise InputError(f"There is no {self._what} {shown(reference)}. {suggestion(reference, self._exact)}")
+            raise InputError(f"There is no {self._what} {shown(reference)}. {suggestion(reference, self._names)}")
         return position
 
 
