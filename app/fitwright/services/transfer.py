@@ -66,7 +66,7 @@ def _answers(trained: Trained) -> Floats:
     rows = np.linspace(0, len(evidence.rows) - 1, _PROBES).astype(int)
     settings = evidence.settings[rows].clip(surrogate.ranges.low, surrogate.ranges.high)
     numeric = np.array([not variable.categories for variable in surrogate.inputs.variables], dtype=bool)
-    beyond = np.where(numeric, surrogate.ranges.outer[1], settings)
+    beyond = np.where(numeric, 3 * surrogate.ranges.high - 2 * surrogate.ranges.low, settings)
     answers = []
     for asked, level in ((settings, DEFAULT_LEVEL), (settings[:1], LEVELS[-1]), (beyond, LEVELS[0])):
         spectra = None if surrogate.spectrum is None else evidence.spectra[rows[: len(asked)]]
