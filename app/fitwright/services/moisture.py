@@ -27,24 +27,25 @@ from fitwright_models.table import as_text
 class MoistureRequest(PredictionOptions):
     """The scans of one sample, in any one of three forms. The model checks their contents."""
 
-    spectra: list[Any] | None = Field(None, description="Replicate scans, each with `wavelengths` and `values`.")
+    spectra: list[Any] | None = Field(
+        None, description="Replicate scans: each has `wavelengths` and `values`, or is a list on the shared axis."
+    )
     spectrum: dict[str, Any] | None = Field(None, description="One scan, with `wavelengths` and `values`.")
-    wavelengths: list[Any] | None = Field(None, description="The axis of `values`.")
+    wavelengths: list[Any] | None = Field(None, description="The axis of `values`, or of lists in `spectra`.")
     values: list[Any] | None = Field(None, description="One scan, or a list of replicate scans.")
     reference: Reference | None = None
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
         forms = sum(form is not None for form in (self.spectra, self.spectrum, self.values))
-        if forms != 1 or (self.values is None) != (self.wavelengths is None):
+        if forms != 1 or (self.values is not None and self.wavelengths is None):
             raise ValueError("send spectra, or spectrum, or wavelengths with values")
         return self
 
     @property
     def scans(self) -> Any:
-        if self.values is not None:
-            return {"wavelengths": self.wavelengths, "values": self.values}
-        return self.spectra if self.spectrum is None else self.spectrum
+        sent = next(form for form in (self.spectra, self.spectrum, self.values) if form is not None)
+        return sent if self.wavelengths is None else {"wavelengths": self.wavelengths, "values": sent}
 
 
 class FilesRequest(PredictionOptions):
