@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from pydantic import model_validator
 
 from fitwright_models.arrays import Bools, Floats
 from fitwright_models.batch import Batch, read_rows
@@ -13,7 +14,7 @@ from fitwright_models.curves.profile import CurveProfile
 from fitwright_models.domain import Neighbourhood, Ranges
 from fitwright_models.families.base import Fit
 from fitwright_models.findings import Finding, Severity, affected
-from fitwright_models.intervals import DEFAULT_LEVEL, Intervals
+from fitwright_models.intervals import DEFAULT_LEVEL, LEVELS, Intervals
 from fitwright_models.spectra.input import SpectrumInput
 from fitwright_models.stored import Stored
 from fitwright_models.table import NameIndex
@@ -47,6 +48,22 @@ class Surrogate(Stored, tag="surrogate"):
     neighbourhood: Neighbourhood | None  # None when a spectrum is the only input
     curve: CurveProfile | None = None
     spectrum: SpectrumInput | None = None
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> "Surrogate":
+        """Arrays of the wrong shape, from a damaged file, would broadcast for some requests and fail for others."""
+        inputs, outputs, intervals = (len(self.inputs.variables),), (len(self.outputs),), self.intervals
+        expected = [
+            (self.ranges.low, inputs, "f"),
+            (self.ranges.high, inputs, "f"),
+            (self.ranges.logarithmic, inputs, "b"),
+            (intervals.quantiles, LEVELS.shape + outputs, "f"),
+            (intervals.knee, outputs, "f"),
+            (intervals.widens, outputs, "b"),
+        ]
+        if any((array.shape, array.dtype.kind) != (shape, kind) for array, shape, kind in expected):
+            raise ValueError("its arrays do not fit its inputs and outputs")
+        return self
 
     @cached_property
     def output_index(self) -> NameIndex:
