@@ -7,7 +7,6 @@ import pytest
 
 from tests.support import needs
 from tests.support.pages import AWKWARD_INPUTS, AWKWARD_OUTPUTS
-from tests.support.server import Server
 
 _OFF_THE_NETWORK = [
     "--disable-gpu",
@@ -17,13 +16,6 @@ _OFF_THE_NETWORK = [
     "--disable-component-update",
     "--disable-sync",
 ]
-
-
-@pytest.fixture(scope="session")
-def site(tmp_path_factory):
-    """Pages do not depend on the kind of database, so one server does."""
-    with Server(tmp_path_factory.mktemp("pages"), training_processes=1) as running:
-        yield running
 
 
 @pytest.fixture(scope="session")
@@ -40,10 +32,10 @@ def workbook():
 
 
 @pytest.fixture(scope="session")
-def train_awkward(site, workbook):
-    dataset = site.api.upload(workbook, "<b>runs.xlsx")
+def train_awkward(demo, workbook):
+    dataset = demo.api.upload(workbook, "<b>runs.xlsx")
     settings = {"inputs": AWKWARD_INPUTS, "outputs": AWKWARD_OUTPUTS, "method": {"family": "response_surface"}}
-    return lambda model=None, **changes: site.api.train(dataset, model, **settings | changes)
+    return lambda model=None, **changes: demo.api.train(dataset, model, **settings | changes)
 
 
 @pytest.fixture(scope="session")

@@ -31,8 +31,8 @@ def expect_picture(page, title):
     assert image.evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
 
 
-def test_from_a_workbook_to_a_prediction_and_a_recipe(site, open_page, workbook):
-    page = sign_in(open_page(site))
+def test_from_a_workbook_to_a_prediction_and_a_recipe(demo, open_page, workbook):
+    page = sign_in(open_page(demo))
     page.get_by_label("Drop laboratory results").set_input_files(
         {"name": "Mixer trial 7.xlsx", "mimeType": "application/octet-stream", "buffer": workbook}
     )
@@ -106,10 +106,10 @@ def test_a_curve_follows_its_sliders(demo, open_page):
     assert float(t90.text_content()) < float(before)
 
 
-def test_the_link_signs_in_and_the_run_sheet_is_the_plan_that_was_shown(site, open_page):
-    page = open_page(site)
-    token = new_link(Context(Settings(data_dir=site.folder / "data", database_url=None)), ADMIN_KEY)
-    page.goto(f"{site.address}/sign-in#{token}")
+def test_the_link_signs_in_and_the_run_sheet_is_the_plan_that_was_shown(demo, open_page):
+    page = open_page(demo)
+    token = new_link(Context(Settings(data_dir=demo.folder / "data", database_url=None)), ADMIN_KEY)
+    page.goto(f"{demo.address}/sign-in#{token}")
     press(page, "Plan an experiment")
     for row, (name, low, high) in enumerate([("Time", "180", "480"), ("<b>DCP", "0.2", "0.6")]):
         for label, value in (("Factor", name), ("Low", low), ("High", high)):
@@ -121,17 +121,17 @@ def test_the_link_signs_in_and_the_run_sheet_is_the_plan_that_was_shown(site, op
     assert "<b>DCP" in headings and len(runs) == 14
     shown = page.locator(f"#runs td:nth-child({headings.index('Time') + 1})").all_text_contents()
     assert list(map(float, shown)) == [run[headings.index("Time")] for run in runs]
-    assert token not in site.log
+    assert token not in demo.log
 
 
-def test_versions_monitoring_and_the_learning_curve(site, open_page, train_awkward):
+def test_versions_monitoring_and_the_learning_curve(demo, open_page, train_awkward):
     model = train_awkward()["model"]
     train_awkward(model, inputs=AWKWARD_INPUTS[:2])
     rows, lots = [dict(zip(AWKWARD_INPUTS, [2, 4, "_<i>"], strict=True))] * 12, [f"lot-{n}" for n in range(12)]
-    ok(site.api.post(f"/models/{model}/predict", json={"rows": rows, "references": lots}))
-    page, questions = sign_in(open_page(site, refusals=True)), []
+    ok(demo.api.post(f"/models/{model}/predict", json={"rows": rows, "references": lots}))
+    page, questions = sign_in(open_page(demo, refusals=True)), []
     page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.accept()))
-    press(page, model)
+    page.goto(f"{demo.address}/models/{model}")
 
     results = "\n".join([f"reference,{AWKWARD_OUTPUTS[0]}", *(f"{lot},11" for lot in lots)]).encode()
     page.get_by_label("A file of results").set_input_files(
@@ -151,8 +151,8 @@ def test_versions_monitoring_and_the_learning_curve(site, open_page, train_awkwa
     expect(page.get_by_text("Version 1, serving")).to_be_visible()
 
 
-def test_refusals_are_shown_and_a_job_can_be_cancelled(site, open_page, awkward):
-    page = open_page(site, refusals=True)
+def test_refusals_are_shown_and_a_job_can_be_cancelled(demo, open_page, awkward):
+    page = open_page(demo, refusals=True)
     page.get_by_label("Key").fill("wrong")
     press(page, "Sign in")
     expect(page.get_by_role("alert")).to_contain_text("unknown or has been revoked")
@@ -165,8 +165,8 @@ def test_refusals_are_shown_and_a_job_can_be_cancelled(site, open_page, awkward)
 
     endless = {"family": "ga_network", "target_error": 0, "population": 500}
     request = {"dataset": awkward["dataset"], "inputs": AWKWARD_INPUTS, "outputs": AWKWARD_OUTPUTS, "method": endless}
-    job = ok(site.api.post("/jobs", json=request | {"model": unique()}))["id"]
-    page.goto(f"{site.address}/jobs/{job}")
+    job = ok(demo.api.post("/jobs", json=request | {"model": unique()}))["id"]
+    page.goto(f"{demo.address}/jobs/{job}")
     press(page, "Cancel")
     expect(page.get_by_text("It was cancelled")).to_be_visible()
     press(page, "Sign out")

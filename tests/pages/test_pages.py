@@ -14,8 +14,8 @@ from tests.support.server import ok
 EXAMPLES = ["viscosity", "grafting", "concrete", "moisture", "extrusion"]
 
 
-def test_every_page_keeps_names_as_text_under_a_strict_policy(site, awkward):
-    client, model = signed_in(site), f"/models/{awkward['model']}"
+def test_every_page_keeps_names_as_text_under_a_strict_policy(demo, awkward):
+    client, model = signed_in(demo), f"/models/{awkward['model']}"
     naming = [f"/datasets/{awkward['dataset']}", model, f"{model}/what-if", f"{model}/recipes"]
     for path in [*naming, "/", "/datasets", "/jobs", f"/jobs/{awkward['id']}", "/experiments"]:
         reply = client.get(path)
@@ -26,25 +26,25 @@ def test_every_page_keeps_names_as_text_under_a_strict_policy(site, awkward):
         assert (html.escape(AWKWARD_INPUTS[0]) in page) == (path in naming)
 
 
-def test_the_model_page_opens_with_the_verdict_and_shows_the_anova(site, awkward):
-    report = ok(site.api.get(f"/models/{awkward['model']}/versions/1/report"))["outputs"]
+def test_the_model_page_opens_with_the_verdict_and_shows_the_anova(demo, awkward):
+    report = ok(demo.api.get(f"/models/{awkward['model']}/versions/1/report"))["outputs"]
     page = html.unescape(
-        text_of(signed_in(site).get(f"/models/{awkward['model']}", params={"output": AWKWARD_OUTPUTS[1]}))
+        text_of(signed_in(demo).get(f"/models/{awkward['model']}", params={"output": AWKWARD_OUTPUTS[1]}))
     )
     assert all(page.index(entry["verdict"]) < page.index("<figure") for entry in report.values())
     first, second = (entry["equation"]["real"]["text"] for entry in report.values())
     assert "Analysis of variance" in page and second in page and first not in page
 
 
-def test_the_curl_command_is_one_that_works(site, awkward):
-    page = text_of(signed_in(site).get(f"/models/{awkward['model']}"))
+def test_the_curl_command_is_one_that_works(demo, awkward):
+    page = text_of(signed_in(demo).get(f"/models/{awkward['model']}"))
     words = shlex.split(html.unescape(re.search(r'<pre id="curl"[^>]*>(.*?)</pre>', page, re.S)[1]).replace("\\\n", ""))
     assert words[-2] == "-d"
-    assert ok(site.api.post(words[1], json=json.loads(words[-1])))["predictions"][0]["in_domain"]
+    assert ok(demo.api.post(words[1], json=json.loads(words[-1])))["predictions"][0]["in_domain"]
 
 
-def test_a_key_that_only_predicts_sees_no_training_data(site, awkward):
-    client = signed_in(site, ok(site.api.post("/keys", json={"name": "operator"}))["key"])
+def test_a_key_that_only_predicts_sees_no_training_data(demo, awkward):
+    client = signed_in(demo, ok(demo.api.post("/keys", json={"name": "operator"}))["key"])
     model = f"/models/{awkward['model']}"
     page = text_of(client.get(model))
     assert "curl" in page and "RMSE" not in page and '<img src="/api' not in page and "Promote" not in page
@@ -53,8 +53,8 @@ def test_a_key_that_only_predicts_sees_no_training_data(site, awkward):
         assert client.get(path).status_code == 403
 
 
-def test_a_wrong_address_gets_a_page_that_says_why(site, awkward):
-    client, model = signed_in(site), f"/models/{awkward['model']}"
+def test_a_wrong_address_gets_a_page_that_says_why(demo, awkward):
+    client, model = signed_in(demo), f"/models/{awkward['model']}"
     for path, status, reason in (
         ("/models/<b>", 404, "no model &#39;&lt;b&gt;&#39;"),
         ("/datasets/none", 404, "no dataset"),
@@ -69,13 +69,13 @@ def test_a_wrong_address_gets_a_page_that_says_why(site, awkward):
     assert client.get("/api/v1/models/none").headers["content-type"] == "application/problem+json"
 
 
-def test_the_report_is_one_file(site, awkward):
+def test_the_report_is_one_file(demo, awkward):
     base = f"/models/{awkward['model']}/versions/1"
-    reply = site.api.get(f"{base}/report.html")
+    reply = demo.api.get(f"{base}/report.html")
     report = text_of(reply)
     references = re.findall(r'(?:src|href)="([^"]{5})', report)
     assert set(references) == {"data:"} and "url(" not in report and "<script" not in report
-    assert report.count("<figure") == ok(site.api.get(f"{base}/plots"))["total"]
+    assert report.count("<figure") == ok(demo.api.get(f"{base}/plots"))["total"]
     assert "script-src" not in reply.headers["content-security-policy"]
     assert report.count("Analysis of variance") == len(AWKWARD_OUTPUTS)
 

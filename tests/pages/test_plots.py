@@ -58,14 +58,14 @@ def one_text_input():
     )
 
 
-def test_every_listed_plot_draws_awkward_names_as_they_are(site, awkward):
-    listed = ok(site.api.get(f"/models/{awkward['model']}/versions/1/plots"))["items"]
+def test_every_listed_plot_draws_awkward_names_as_they_are(demo, awkward):
+    listed = ok(demo.api.get(f"/models/{awkward['model']}/versions/1/plots"))["items"]
     first = [plot for plot in listed if plot["output"] == listed[0]["output"]]
     assert {"influence", "main-effects", "coefficients", "surface"} <= {plot["name"] for plot in first}
-    words = {plot["name"]: picture(site.api.get(f"{site.address}{plot['url']}&format=svg")) for plot in first}
+    words = {plot["name"]: picture(demo.api.get(f"{demo.address}{plot['url']}&format=svg")) for plot in first}
     assert all(AWKWARD_OUTPUTS[0] in text for text in words.values())
     assert AWKWARD_INPUTS[0] in words["contours"] and AWKWARD_INPUTS[1] in words["contours"]
-    assert site.api.get(site.address + listed[-1]["url"]).content.startswith(b"\x89PNG")
+    assert demo.api.get(demo.address + listed[-1]["url"]).content.startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize(
@@ -123,34 +123,34 @@ def test_thinning_a_large_scatter_keeps_its_outliers():
     assert len(drawn) < 6_000 and [x[123_456], 0.2] in drawn.tolist()
 
 
-def test_goals_are_drawn(site, awkward):
+def test_goals_are_drawn(demo, awkward):
     base = f"/models/{awkward['model']}"
-    assert "Every limit is met" in picture(site.api.post(f"{base}/window/plot?format=svg", json=WINDOW))
-    assert "Best here" in picture(site.api.post(f"{base}/window/plot?format=svg&show=desirability", json=WINDOW))
-    assert "(MPa)" in picture(site.api.post(f"{base}/pareto/plot?format=svg", json={"goals": GOALS, "generations": 10}))
-    assert "goals is empty" in refusal(site.api.post(f"{base}/window/plot", json=WINDOW | {"goals": {}}))
+    assert "Every limit is met" in picture(demo.api.post(f"{base}/window/plot?format=svg", json=WINDOW))
+    assert "Best here" in picture(demo.api.post(f"{base}/window/plot?format=svg&show=desirability", json=WINDOW))
+    assert "(MPa)" in picture(demo.api.post(f"{base}/pareto/plot?format=svg", json={"goals": GOALS, "generations": 10}))
+    assert "goals is empty" in refusal(demo.api.post(f"{base}/window/plot", json=WINDOW | {"goals": {}}))
 
 
-def test_a_plot_that_cannot_be_drawn_says_why(site, awkward):
+def test_a_plot_that_cannot_be_drawn_says_why(demo, awkward):
     base = f"/models/{awkward['model']}"
-    assert "It has: predicted-measured" in refusal(site.api.get(f"{base}/versions/1/plots/spectra"))
-    assert "'residuals'" in refusal(site.api.get(f"{base}/versions/1/plots/pie"))
-    assert "colour" in refusal(site.api.get(f"{base}/versions/1/plots/residuals?output=colour"))
-    assert "colour" in refusal(site.api.get(f"{base}/versions/1/plots/surface?x=colour"))
-    assert "no version 2" in refusal(site.api.get(f"{base}/versions/2/plots/residuals"), 404)
-    assert "no laboratory results" in refusal(site.api.get(f"{base}/monitor/plot"), 409)
-    assert "only a learning curve" in refusal(site.api.get(f"/jobs/{awkward['id']}/plot"))
+    assert "It has: predicted-measured" in refusal(demo.api.get(f"{base}/versions/1/plots/spectra"))
+    assert "'residuals'" in refusal(demo.api.get(f"{base}/versions/1/plots/pie"))
+    assert "colour" in refusal(demo.api.get(f"{base}/versions/1/plots/residuals?output=colour"))
+    assert "colour" in refusal(demo.api.get(f"{base}/versions/1/plots/surface?x=colour"))
+    assert "no version 2" in refusal(demo.api.get(f"{base}/versions/2/plots/residuals"), 404)
+    assert "no laboratory results" in refusal(demo.api.get(f"{base}/monitor/plot"), 409)
+    assert "only a learning curve" in refusal(demo.api.get(f"/jobs/{awkward['id']}/plot"))
 
 
-def test_a_name_that_is_used_again_does_not_get_the_old_picture(site, train_awkward):
+def test_a_name_that_is_used_again_does_not_get_the_old_picture(demo, train_awkward):
     model = train_awkward()["model"]
     url = f"/models/{model}/versions/1/plots/residuals"
-    old = site.api.get(url)
+    old = demo.api.get(url)
     known = {"If-None-Match": old.headers["etag"]}
-    assert site.api.get(url, headers=known).status_code == 304
-    ok(site.api.delete(f"/models/{model}"))
+    assert demo.api.get(url, headers=known).status_code == 304
+    ok(demo.api.delete(f"/models/{model}"))
     train_awkward(model, inputs=AWKWARD_INPUTS[:1])
-    new = site.api.get(url, headers=known)
+    new = demo.api.get(url, headers=known)
     assert new.status_code == 200 and new.content != old.content
 
 

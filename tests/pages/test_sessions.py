@@ -30,8 +30,8 @@ def context(tmp_path):
     return context
 
 
-def test_the_front_page_opens_without_a_key_and_the_others_ask_for_one(site, awkward):
-    client = visitor(site)
+def test_the_front_page_opens_without_a_key_and_the_others_ask_for_one(demo, awkward):
+    client = visitor(demo)
     assert "Sign in" in text_of(client.get("/"))
     for path in ("/", "/datasets", "/jobs", "/experiments", f"/models/{awkward['model']}"):
         reply = client.get(path)
@@ -39,16 +39,16 @@ def test_the_front_page_opens_without_a_key_and_the_others_ask_for_one(site, awk
         assert 'id="key"' in reply.text and awkward["model"] not in reply.text
 
 
-def test_the_cookie_is_guarded_and_is_not_the_key(site):
-    for origin, secure in ((site.address, False), ("https://plant.example", True)):
-        reply = visitor(site).post(
+def test_the_cookie_is_guarded_and_is_not_the_key(demo):
+    for origin, secure in ((demo.address, False), ("https://plant.example", True)):
+        reply = visitor(demo).post(
             "/api/v1/session", headers={"Authorization": f"Bearer {ADMIN_KEY}", "Origin": origin}
         )
         cookie = reply.headers["set-cookie"]
         assert "HttpOnly" in cookie and "SameSite=lax" in cookie and ("Secure" in cookie) == secure
         assert ADMIN_KEY not in cookie
-        assert reply.cookies["fitwright_session"] not in site.log
-    refusal(visitor(site).post("/api/v1/session", headers={"Authorization": "Bearer wrong"}), 401)
+        assert reply.cookies["fitwright_session"] not in demo.log
+    refusal(visitor(demo).post("/api/v1/session", headers={"Authorization": "Bearer wrong"}), 401)
 
 
 def test_a_session_has_its_keys_role_and_ends_with_it(server):
@@ -70,21 +70,21 @@ def test_signing_out_ends_the_session_on_the_server(server):
     refusal(copy.get("/api/v1/models"), 401)
 
 
-def test_a_session_cannot_renew_itself(site):
-    refusal(signed_in(site).post("/api/v1/session", headers=OWN_PAGE), 401)
+def test_a_session_cannot_renew_itself(demo):
+    refusal(signed_in(demo).post("/api/v1/session", headers=OWN_PAGE), 401)
 
 
-def test_only_our_own_pages_may_make_changes(site):
-    client = signed_in(site)
+def test_only_our_own_pages_may_make_changes(demo):
+    client = signed_in(demo)
     for headers in (
         {},
         {"Sec-Fetch-Site": "cross-site"},
-        {"Sec-Fetch-Site": "same-site", "Origin": site.address},
+        {"Sec-Fetch-Site": "same-site", "Origin": demo.address},
         {"Origin": "http://elsewhere.example"},
         {"Origin": "null"},
     ):
         refusal(client.post("/api/v1/datasets/records", json=RECORDS, headers=headers), 403)
-    for headers in (OWN_PAGE, {"Origin": site.address}, {"X-Requested-With": "fitwright"}):
+    for headers in (OWN_PAGE, {"Origin": demo.address}, {"X-Requested-With": "fitwright"}):
         ok(client.post("/api/v1/datasets/records", json=RECORDS, headers=headers))
     preflight = client.options("/api/v1/datasets/records", headers={"Origin": "http://elsewhere.example"})
     assert "access-control-allow-origin" not in preflight.headers
@@ -116,8 +116,8 @@ def test_links_and_sessions_expire_and_neither_passes_for_the_other(context, mon
         sessions.session_owner(context, session)
 
 
-def test_only_a_terminal_gets_the_link_and_it_works_once(site, tmp_path):
-    assert "sign-in#" not in site.log
+def test_only_a_terminal_gets_the_link_and_it_works_once(demo, tmp_path):
+    assert "sign-in#" not in demo.log
     ours, theirs = needs(getattr(os, "openpty", None), "A pseudo-terminal")()
     server = Server(tmp_path, admin_key=None, training_processes=1)
     with (tmp_path / "server.log").open("w") as log, os.fdopen(ours) as terminal:
