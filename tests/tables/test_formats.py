@@ -40,6 +40,13 @@ def test_xls_and_ods(cells):
     book.save(xls)
     pd.DataFrame(ROWS).to_excel(ods, engine="odf", header=False, index=False)
     assert cells(xls.getvalue()) == cells(ods.getvalue()) == CLEAN
+    repeated = io.BytesIO()
+    with zipfile.ZipFile(ods) as original, zipfile.ZipFile(repeated, "w") as archive:
+        for name in original.namelist():
+            row = b'<table:table-row table:number-rows-repeated="900000000">'
+            archive.writestr(name, original.read(name).replace(b"<table:table-row>", row))
+    with pytest.raises(TooLargeError, match="rows"):
+        cells(repeated.getvalue())
 
 
 def test_the_only_sheet_with_a_table_is_taken_and_otherwise_the_user_is_asked(cells, workbook):
@@ -78,6 +85,11 @@ def test_limits_are_applied_before_loading(read, workbook, monkeypatch):
         read("x," * source.MAX_COLUMNS + "x\n" + "1," * source.MAX_COLUMNS + "1\n")
     with pytest.raises(TooLargeError, match="rows"):
         read("x\n" + "1\n" * (source.MAX_ROWS + 1))
+    monkeypatch.setattr("fitwright.tables.sheet_xml.MAX_UNPACKED_BYTES", 2**20)
+    repeated = io.BytesIO()
+    pd.DataFrame({"remark": ["x" * 30_000] * 40}).to_excel(repeated, engine="xlsxwriter")
+    with pytest.raises(TooLargeError, match="1 MiB of text"):
+        read(repeated.getvalue())
     monkeypatch.setattr("fitwright.tables.workbook.MAX_UNPACKED_BYTES", 2**20)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -100,7 +100,8 @@ def tidied(texts: list[str], has_guards: bool) -> list[str]:
     """Without differences that nobody can see, and without the writer's apostrophes if the file may have them."""
     joined = "".join(texts)
     if not joined.isascii() or "\0" in joined:
-        texts = [unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip() for text in texts]
+        whole = (text.translate(_INVISIBLE).encode(errors="replace").decode() for text in texts)  # no half characters
+        texts = [unicodedata.normalize("NFC", text).strip() for text in whole]
     if has_guards and "'" in joined:
         texts = [text[1:] if text.startswith("'") and FORMULA.match(text) else text for text in texts]
     return texts

@@ -74,4 +74,4 @@ def _flattened(record: dict[str, Any], row: int, path: tuple[str, ...] = ()) -> 
         elif isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
             yield name, value
         else:
-            yield name, "" if value is None else str(value).encode(errors="replace").decode()
+            yield name, "" if value is None else str(value)

@@ -34,7 +34,9 @@ class ReadOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     encoding: str | None = Field(
-        None, max_length=40, description="The text encoding, such as `cp1250`, in place of the detected one."
+        None,
+        pattern=r"^[A-Za-z0-9_ -]{1,40}$",
+        description="The text encoding, such as `cp1250`, in place of the detected one.",
     )
     separator: str | None = Field(
         None, max_length=10, description="What stands between cells: one character, `tab` or `space`."
@@ -46,7 +48,7 @@ class ReadOptions(BaseModel):
         None, max_length=200, description="The sheet to read, by name or by number from 1; `*` for all."
     )
     header_row: int | None = Field(
-        None, ge=0, description="The row of the file, from 1, that names the columns; 0 if none does."
+        None, ge=0, le=MAX_ROWS, description="The row of the file, from 1, that names the columns; 0 if none does."
     )
     layout: Literal["table", "curves", "spectra"] | None = Field(
         None,
