@@ -56,6 +56,12 @@ def test_every_layout_gives_a_row_for_each_scan(read, files):
     np.testing.assert_array_equal(values, SCANS)
 
 
+def test_an_export_may_have_its_wavelengths_anywhere(read):
+    rows = (line([pixel, 900, absorbance(nm, 0.1), nm, "ok"]) for pixel, nm in enumerate(AXIS))
+    table = read("Pixel,Intensity,Absorbance,Wavelength,Status\n" + "".join(rows)).table
+    np.testing.assert_array_equal(channels(table)[1], SCANS[:1])
+
+
 def test_laboratory_values_are_joined_and_the_unmatched_are_listed(read):
     scans = {f"{name}.csv": export(0.1) for name in ("S01_1", "S01_2", "S02_Column 1_20240301", "S09")}
     reading = read({"lab.csv": "Moisture (%);Sample\n2,5;s2\n1,5;S1\n3,5;S7\n"} | scans)

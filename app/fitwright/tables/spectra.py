@@ -19,7 +19,7 @@ from fitwright_models.table import Column, Table, as_text
 
 _AXIS = re.compile(r"wave_?(?:length|number)s?.*|wellen(?:länge|zahl).*|lambda.*|λ.*|nm|wl|cm_1|波长|波長")
 _READING = re.compile(r"(?:abs|absorbance|absorption|reflectance|transmittance|intensity)(?:_au)?")
-_SIGNAL = re.compile(r"(?:reference|sample|dark|raw)_(?:signal|intensity).*|reference|dark|background")
+_SIGNAL = re.compile(r"(?:reference|sample|dark|raw)_(?:signal|intensity).*|reference|dark|background|pixel|index")
 _CHANNEL = re.compile(r"(\D{0,12}?)(\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?)(\s*(?:\D{0,6}|cm-1))")
 _MIN_CHANNELS = 8
 _SHORTEST_WAVELENGTH = 180
@@ -88,35 +88,40 @@ def _in_rows(table: Table, source: str) -> Scans | None:
     return Scans(source, Table(tuple(details)), axis, values)
 
 
+def _one_scan(table: Table, notes: list[str]) -> Table | None:
+    """An instrument's export, cut down to its wavelengths and its absorbance or the like."""
+    axes = [column for column in table.columns if _AXIS.fullmatch(column.name)]
+    numbers = [column for column in table.columns if column.kind == "number" and column not in axes]
+    readings = [column for column in numbers if _READING.fullmatch(column.name)]
+    is_export = all(column in readings or _SIGNAL.fullmatch(column.name) for column in numbers)
+    if len(axes) != 1 or not readings or not is_export:
+        return None
+    chosen = min(readings, key=lambda column: not column.name.startswith("abs"))
+    if len(table.columns) > 2:
+        notes.append(f"Each scan is its column {shown(chosen.label)}; its other columns were skipped.")
+    return Table((axes[0], chosen))
+
+
 def _in_columns(table: Table, source: str, is_asked_for: bool, notes: list[str]) -> Scans | None:
-    first, others = table.columns[0], list(table.columns[1:])
-    if first.kind != "number" or not others or len(table) < _MIN_CHANNELS:
+    own_notes: list[str] = []
+    first, *others = (_one_scan(table, own_notes) or table).columns
+    if first.kind != "number" or len(table) < _MIN_CHANNELS:
         return None
     is_named = bool(_AXIS.fullmatch(first.name)) or first.unit in ("cm-1", "cm⁻¹", "1/cm")
     is_bare = first.name == "column_1" and len(table) >= 50 and bool((first.values >= _SHORTEST_WAVELENGTH).all())
     on_axis = ~first.missing
     if not (is_named or is_bare or is_asked_for) or not is_monotonic(first.values[on_axis]) or on_axis.sum() < 2:
         return None
-    if not on_axis.all():
-        notes.append(f"In {shown(source)}, {(~on_axis).sum()} rows with no wavelength were skipped.")
     repeats = [column for column in others if column.label == first.label]
     if any(column.cells() != first.cells() for column in repeats):
         raise InputError(f"{shown(source)} has several wavelength columns that differ. Save each scan in a file.")
     others = [column for column in others if column not in repeats and not column.missing.all()]
-    readings = [column for column in others if _READING.fullmatch(column.name)]
-    is_one_scan = len(others) == 1 or (
-        len({column.label for column in others}) == len(others)
-        and bool(readings)
-        and all(column in readings or _SIGNAL.fullmatch(column.name) for column in others)
-    )
-    if is_one_scan:
-        chosen = min(readings or others, key=lambda column: not column.name.startswith("abs"))
-        if len(others) > 1:
-            notes.append(f"Each scan is its column {shown(chosen.label)}; its other signals were skipped.")
-        others = [chosen]
     if not others or any(column.kind != "number" for column in others):
         return None
-    names = [source] if is_one_scan else [column.label for column in others]
+    notes += own_notes
+    if not on_axis.all():
+        notes.append(f"In {shown(source)}, {(~on_axis).sum()} rows with no wavelength were skipped.")
+    names = [source] if len(others) == 1 else [column.label for column in others]
     values = np.array([column.values[on_axis] for column in others])
     return Scans(source, Table.of(sample=names), first.values[on_axis], values)
 
