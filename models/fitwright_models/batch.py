@@ -25,6 +25,7 @@ class Batch:
     findings: list[Finding] = field(default_factory=list)
     spectra: Floats | None = None  # (n, spectral features)
     diagnostics: list[dict[str, Any]] | None = None  # per row: more fields for the reply
+    remoteness: Floats | None = None  # (n,) of the spectra, 1 at the edge of the domain; None if all are inside
 
 
 def read_rows(inputs: Inputs, rows: Sequence[Mapping[str, Any]]) -> Batch:

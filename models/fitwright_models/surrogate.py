@@ -88,6 +88,8 @@ class Surrogate(Stored, tag="surrogate"):
         settings = batch.settings
         features = self.inputs.features(settings)
         findings, remoteness = self._locate(settings, features)
+        if batch.remoteness is not None:
+            remoteness = batch.remoteness if remoteness is None else np.maximum(remoteness, batch.remoteness)
         estimate = self.fit.estimate(features if batch.spectra is None else np.hstack([features, batch.spectra]))
         if estimate.unsupported is not None and estimate.unsupported.any():
             findings.append(Finding(estimate.unsupported, Severity.OUTSIDE, _describe_unsupported))

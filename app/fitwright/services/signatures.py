@@ -23,6 +23,7 @@ class Signature(View):
     outputs: list[VariableView]
     axis: str | None
     wavelengths: tuple[float, float] | None
+    basis: str | None = None
 
     @classmethod
     def of(cls, surrogate: Surrogate) -> "Signature":
@@ -38,6 +39,7 @@ class Signature(View):
             outputs=[_view(variable) for variable in surrogate.outputs],
             axis=surrogate.inputs.names[-1] if surrogate.curve else None,
             wavelengths=None if wavelengths is None else (wavelengths.min(), wavelengths.max()),
+            basis=None if surrogate.spectrum is None else surrogate.spectrum.basis,
         )
 
     def changes_from(self, old: "Signature") -> list[str]:
@@ -58,6 +60,8 @@ class Signature(View):
             changes.append(f"the curve axis is {self.axis or 'gone'}")
         if (old.wavelengths is None) != (self.wavelengths is None):
             changes.append(f"the spectrum is {'new' if self.wavelengths else 'gone'}")
+        if old.basis is not None and old.basis != self.basis:
+            changes.append(f"the basis is {self.basis or 'not stated'}, and was {old.basis}")
         return changes
 
 

@@ -145,7 +145,7 @@ class SpectrumInput(Stored, tag="spectrum_input"):
 
         far = outside = (t2 > limits.t2) | (q > q_limits)
         if outside.any():
-            far = self._foreign(means, noise)
+            far, batch.remoteness = self._foreign(means, noise), limits.excess(means, noise)
             gross = "grossly unlike the calibration's, as from another material, instrument or unit"
             batch.findings += [
                 Finding(far, Severity.FAR, lambda row: describe(gross, row)),

@@ -102,6 +102,7 @@ def test_another_material_is_far_even_as_one_replicate_among_many(trained):
     assert "another material" in sentences(found.findings, 0, Severity.FAR)[0]
     assert "Scan 20" in sentences(found.findings, 1, Severity.FAR)[0]
     assert not sentences(found.findings, 0, Severity.INVALID)
+    assert found.error_scale[0, 0] > 7
 
 
 _ANYTHING = st.recursive(st.none() | st.floats() | st.integers() | st.text(max_size=2), st.lists, max_leaves=6)
