@@ -7,6 +7,7 @@ import zipfile
 from typing import Any, TypeVar
 
 import numpy as np
+import pydantic_core
 
 import fitwright_models.families.catalogue
 import fitwright_models.spectra.fits
@@ -53,7 +54,7 @@ def _content(archive: zipfile.ZipFile) -> Any:
         raise InputError(f"The model file unpacks to more than {MAX_UNPACKED_BYTES // 1024**3} GB.")
     if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
         raise ValueError("it was repacked with compression")
-    manifest = json.loads(archive.read(MANIFEST))
+    manifest = pydantic_core.from_json(archive.read(MANIFEST))  # limits nesting, and refuses broken Unicode
     if manifest["version"] > FORMAT_VERSION:
         raise InputError(
             f"The model file has format {shown(manifest['version'])}, and this release reads up to "

@@ -23,6 +23,7 @@ from fitwright.services.views import NAME_PATTERN, Window
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
 _BEARER = HTTPBearer(scheme_name="key", auto_error=False, description="A key, without the word Bearer.")
+_BYTES = {"schema": {"type": "string", "format": "binary"}}
 _PROBLEM = {"content": {PROBLEM_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
 
 
@@ -148,5 +149,5 @@ def download(content: bytes, name: str, media_type: str = "application/octet-str
 
 def file_reply(*media_types: str) -> dict[str, Any]:
     """Route options that document a reply which is a file."""
-    content = {media_type: {"schema": {"type": "string", "format": "binary"}} for media_type in media_types}
+    content = {media_type: {} if media_type == "application/json" else _BYTES for media_type in media_types}
     return {"response_class": Response, "responses": {200: {"description": "The file.", "content": content}}}
