@@ -1,6 +1,7 @@
-"""Gradient boosting of randomised trees, each fitted to what the earlier ones left."""
+"""Gradient boosting of trees, each fitted to what the earlier ones left."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any, Literal
 
@@ -26,26 +27,33 @@ class Boosting(TreeMethod):
     trees: int | None = Field(None, ge=1, le=2_000, description="Left out, trees are added while they help.")
     learning_rate: float = Field(0.08, gt=0, le=1, description="The share of each tree that is kept.")
     max_depth: int = Field(6, ge=1, le=10, description="The most inputs that interact in one tree.")
+    random_cuts: bool = Field(True, description="Random cuts suit smooth effects; the best cuts suit sharp thresholds.")
     linear_trend: bool | None = Field(None, description="Fit a linear trend first, and the trees to what it leaves.")
 
     def fit_one(self, samples: Samples, seed: int) -> TreesFit:
         if self.trees is None or self.linear_trend is None:
             return self._tuned(samples, seed).fit_one(samples, seed)
-        remainder = Remainder(samples, self.linear_trend, seed)
+        remainder = Remainder(samples, self.linear_trend, seed, self.random_cuts)
         return remainder.explained_by(list(islice(self._stages(remainder), self.trees)), self.learning_rate, self)
 
     def _stages(self, remainder: Remainder) -> Iterator[Any]:
         grower, values = remainder.grower, remainder.values
-        count = min(max(1, round(_SHARE_PER_TREE * len(values))), _MOST_ROWS_PER_TREE)
+        most = _MOST_ROWS_PER_TREE if self.random_cuts else _MOST_ROWS_PER_TREE // 5  # the best cut needs a sort
+        count = min(max(1, round(_SHARE_PER_TREE * len(values))), most)
+        grow = partial(
+            grower.grow,
+            max_depth=self.max_depth,
+            min_samples_leaf=2 + count // 2_000,
+            max_features=grower.affordable_features,
+        )
         while True:
-            rows = grower.random.permutation(len(values))[:count]
-            tree = grower.grow(values, rows, max_depth=self.max_depth, min_samples_leaf=2 + count // 2_000)
+            tree = grow(values, grower.random.choice(len(values), count, replace=False))
             values = values - self.learning_rate * tree.predict(grower.rows)[:, 0]
             yield tree
 
     def _squared_errors(self, samples: Samples, tested: Bools, linear_trend: bool, seed: int) -> Iterator[float]:
         """Summed over the tested rows, after each further tree."""
-        remainder, x = Remainder(samples.subset(~tested), linear_trend, seed), samples.x[tested]
+        remainder, x = Remainder(samples.subset(~tested), linear_trend, seed, self.random_cuts), samples.x[tested]
         rows = remainder.grower.prepared(remainder.features(x))
         errors = (samples.y[tested] - remainder.base.predict(x))[:, 0]
         for tree in self._stages(remainder):

@@ -38,7 +38,11 @@ class Forest(TreeMethod):
             return self._tuned(samples, seed).fit_one(samples, seed)
         remainder = Remainder(samples, self.linear_trend, seed)
         grow = partial(
-            remainder.grower.grow, remainder.values, min_samples_leaf=self.min_leaf, max_depth=self.max_depth
+            remainder.grower.grow,
+            remainder.values,
+            min_samples_leaf=self.min_leaf,
+            max_depth=self.max_depth,
+            max_features=remainder.grower.affordable_features,
         )
         return remainder.explained_by([grow() for _ in range(self.trees)], 1 / self.trees, self)
 

@@ -121,8 +121,10 @@ class GaussianProcess(ByOutput):
         if self.regularised:  # a copied row would pass for proof that there is no noise
             chosen = chosen[first_rows(label_rows(samples.x[chosen], y[chosen]))]
         kernels = (self.kernel, *self.detail_kernels)
+        inputs = np.full(z.shape[1], len(samples.layout.inputs.names))  # a spectrum's channels are one more input
+        inputs[: len(samples.layout.inputs.feature_names)] = samples.layout.inputs.input_of_feature
         whole, scout = (
-            Likelihood(z[part], y[part], kernels, self.directions, self.regularised)
+            Likelihood(z[part], y[part], kernels, self.directions, self.regularised, inputs)
             for part in (chosen, chosen[:_SCOUTING_ROWS])
         )
         start = whole.start()

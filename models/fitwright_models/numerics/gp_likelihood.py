@@ -11,7 +11,7 @@ from functools import cached_property, partial
 import numpy as np
 import scipy
 
-from fitwright_models.arrays import Floats
+from fitwright_models.arrays import Floats, Ints
 from fitwright_models.numerics.gp_covariance import STRETCH, Covariance, Kernel, correlation, embedded, trend_basis
 
 MOST_LENGTH_SCALES = 60  # more inputs than this share one
@@ -34,10 +34,17 @@ class Likelihood:
     kernels: tuple[Kernel, ...] = ("matern52",)
     direction_count: int = 0
     regularised: bool = True  # a weak prior keeps scarce data from extreme length scales
+    inputs: Ints | None = None  # (d,) columns of one input, such as its categories, share a length scale
 
-    @property
-    def _scale_count(self) -> int:
-        return self.z.shape[1] if self.z.shape[1] <= MOST_LENGTH_SCALES else 1
+    @cached_property
+    def _scale_of_column(self) -> Ints:
+        owners = np.arange(self.z.shape[1]) if self.inputs is None else self.inputs
+        return owners if owners.max() < MOST_LENGTH_SCALES else np.zeros_like(owners)
+
+    @cached_property
+    def _membership(self) -> Floats:
+        """(d, length scales)."""
+        return np.eye(self._scale_of_column.max() + 1)[self._scale_of_column]
 
     @property
     def _direction_entries(self) -> int:
@@ -45,13 +52,16 @@ class Likelihood:
 
     def _vector(self, trend: float, noise: float, amplitudes: Floats, scales: Floats, direction: float) -> Floats:
         directions = np.full(self._direction_entries, direction)
-        return np.concatenate([[trend, noise], amplitudes, scales.repeat(self._scale_count), directions])
+        return np.concatenate([[trend, noise], amplitudes, scales.repeat(self._membership.shape[1]), directions])
 
     def _centre(self, sharpness: float = 0.0, noise: float = -3.0, trend: float = -1.0) -> Floats:
         """Each further component is weaker and shorter than the one before."""
         order = np.arange(len(self.kernels))
-        scales = sharpness - 0.5 * math.log(self.z.shape[1]) - 0.5 + 1.2 * order
-        return self._vector(trend, noise, -2.0 * order, scales, 0.0)
+        vector = self._vector(trend, noise, -2.0 * order, sharpness - 0.5 + 1.2 * order, 0.0)
+        # Every input starts with an equal share of the distance, however many columns it has.
+        columns = np.tile(self._membership.sum(axis=0), len(order))
+        vector[2 + len(order) :][: len(columns)] -= 0.5 * np.log(columns * self._membership.shape[1])
+        return vector
 
     def start(self, sharpness: float = 0.0, noise: float = -3.0, trend: float = -1.0) -> Floats:
         """Directions begin a little off zero, where their gradient vanishes."""
@@ -81,7 +91,7 @@ class Likelihood:
     def _unpacked(self, vector: Floats) -> tuple[float, float, Floats, Floats, Floats]:
         count, logarithms = len(self.kernels), len(vector) - self._direction_entries
         positive = np.exp(vector[:logarithms])
-        scales = self._stretch * positive[2 + count :].reshape(count, -1)
+        scales = self._stretch * positive[2 + count :].reshape(count, -1)[:, self._scale_of_column]
         directions = self._stretch[:, :, None] * vector[logarithms:].reshape(*scales.shape, self.direction_count)
         return positive[0], positive[1], positive[2 : 2 + count], scales, directions
 
@@ -148,10 +158,7 @@ class Likelihood:
             slopes *= inverse
             summed = _times(slopes, np.column_stack([np.ones(len(b)), b]))
             traces = -4 * amplitude * (a * (summed[:, :1] * b - summed[:, 1:])).sum(axis=0)
-            if self._scale_count == 1:
-                by_scale.append((pulled[:, :inputs].sum(axis=1), traces[:inputs].sum()))
-            else:
-                by_scale.append((pulled[:, :inputs], traces[:inputs]))
+            by_scale.append((pulled[:, :inputs] @ self._membership, traces[:inputs] @ self._membership))
             by_direction.append((pulled[:, inputs:], traces[inputs:]))
         columns, sums = zip(*by_variance, *by_scale, *by_direction, strict=True)
         pulls, (centre, precision) = np.column_stack(columns), self._prior

@@ -10,7 +10,6 @@ from fitwright_models.numerics.scaling import Scaling
 from fitwright_models.stored import Stored
 
 _CACHE_VALUES = 2**14
-_MOST_FEATURES_PER_CUT = 30
 
 
 class Trees(Stored, tag="trees"):
@@ -60,9 +59,14 @@ class Grower:
     def __init__(self, x: Floats, seed: int, random_cuts: bool = True) -> None:
         self._scaling = Scaling.standard(x)  # scikit-learn's single precision would blur a small range far from zero
         self.rows = self.prepared(x)
-        self._choices = min(x.shape[1], _MOST_FEATURES_PER_CUT) if random_cuts else None
         self._random_cuts = random_cuts
         self.random = np.random.RandomState(seed)
+
+    @property
+    def affordable_features(self) -> int:
+        """How many features an ensemble should try at each cut."""
+        rows, features = self.rows.shape
+        return min(features, max(30, 20_000 // rows))
 
     def prepared(self, x: Floats) -> Floats:
         return np.ascontiguousarray(self._scaling.apply(x).clip(-1e30, 1e30), dtype=np.float32)
@@ -73,7 +77,7 @@ class Grower:
 
         kind = sklearn.tree.ExtraTreeRegressor if self._random_cuts else sklearn.tree.DecisionTreeRegressor
         with sklearn.config_context(skip_parameter_validation=True):
-            tree = kind(random_state=self.random, max_features=self._choices, **settings)
+            tree = kind(random_state=self.random, **settings)
             return tree.fit(self.rows[rows], y[rows], check_input=False).tree_
 
     def flattened(self, grown: Sequence[Any], factor: float) -> Trees:

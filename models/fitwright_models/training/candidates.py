@@ -14,6 +14,7 @@ from fitwright_models.families.gaussian_process import TUNING_ROWS, GaussianProc
 from fitwright_models.families.idmd import Idmd, LinearFit
 from fitwright_models.families.response_surface import ResponseSurface
 from fitwright_models.numerics.gp_covariance import Kernel
+from fitwright_models.numerics.gp_likelihood import MOST_LENGTH_SCALES
 from fitwright_models.training.plan import run
 from fitwright_models.training.samples import Samples
 from fitwright_models.training.tuning import Learner, fold_predictions
@@ -21,6 +22,7 @@ from fitwright_models.training.tuning import Learner, fold_predictions
 _RELEARNT_ROWS = 400
 _FEWEST_GROUPS_FOR_CURVATURE = 6
 _FEWEST_ROWS_FOR_TREES = 24
+_FEWEST_ROWS_FOR_THRESHOLDS = 200
 _MOST_FEATURES_FOR_DIRECTIONS = 20
 
 
@@ -42,7 +44,11 @@ class Budget:
     @property
     def relearns(self) -> bool:
         """Whether a Gaussian process learns its covariance again in every inner fold."""
-        return self.rows <= self._shared(_RELEARNT_ROWS)
+        return self.rows <= _RELEARNT_ROWS / self.outputs**0.75
+
+    @property
+    def forest_trees(self) -> int:
+        return max(20, self._shared(50))
 
     @property
     def covariance_rows(self) -> int:
@@ -70,7 +76,7 @@ class Trial(NamedTuple):
         return self.method["family"] in ("mean", "idmd", "response_surface")
 
 
-def candidates(samples: Samples) -> list[Method | None]:
+def candidates(samples: Samples, budget: Budget) -> list[Method | None]:
     """From the simplest on. None stands for the mean."""
     rows, features = samples.x.shape
     groups = samples.group_count
@@ -83,7 +89,7 @@ def candidates(samples: Samples) -> list[Method | None]:
     if rows >= _FEWEST_ROWS_FOR_TREES:
         large = rows > 3_000
         details: tuple[Kernel, ...] = ("matern32",) if rows <= _RELEARNT_ROWS else ("matern52", "matern32")
-        forest = {"trees": 50, "min_leaf": least_leaf(samples), "max_depth": 14}
+        forest = {"trees": budget.forest_trees, "min_leaf": least_leaf(samples), "max_depth": 14}
         methods += [
             Elm(activation="tanh", units=min(20 + rows // 4, 300, 30_000_000 // rows), width=1.5, networks=1),
             Forest(linear_trend=False, **forest),
@@ -96,6 +102,9 @@ def candidates(samples: Samples) -> list[Method | None]:
             ),
             GaussianProcess(kernel="rbf", detail_kernels=details, regularised=True, starts=1),
         ]
+    if rows >= _FEWEST_ROWS_FOR_THRESHOLDS:
+        trees = min(40 + rows // 10, 150)
+        methods.append(Boosting(trees=trees, learning_rate=0.12, max_depth=4, random_cuts=False, linear_trend=False))
     return methods
 
 
@@ -131,5 +140,6 @@ def _try_process(
     predicted = fold_predictions(learn, samples, folds)
     if not budget.relearns:
         # The covariance has seen the tested rows, so the errors grow as in Akaike's final prediction error.
-        predicted += (predicted - samples.y) * (shared.scales.size + shared.directions.size) / len(samples)
+        scales = min(len(samples.layout.inputs.names), MOST_LENGTH_SCALES) * len(shared.kernels)
+        predicted += (predicted - samples.y) * (scales + shared.directions.size) / len(samples)
     return method.conditioned(shared, samples, seed, budget.points), predicted

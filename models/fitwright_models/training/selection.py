@@ -39,22 +39,22 @@ def select(samples: Samples, transforms: Transforms, budget: Budget, seed: int) 
     def error(predicted: Floats) -> float:
         return rmse(measured, transforms.restored(predicted[:, None])[:, 0]) if folds else 0.0
 
-    trials: list[Trial] = yield tasks(candidates(samples))
+    trials: list[Trial] = yield tasks(candidates(samples, budget))
     if 0 < min(error(trial.out_of_fold[scored]) for trial in trials) < _PRECISE * samples.y.std():
         trials += yield tasks(for_precise_data(samples))
     predicted = np.column_stack([trial.out_of_fold[scored] for trial in trials])
     errors = [error(column) for column in predicted.T]
 
+    rounding = 1e-6 * samples.y.std() + 1e-12 * np.abs(samples.y).max()
     weights = np.eye(len(trials))[np.argmin(errors)]
-    if min(errors) > 0:
+    if min(errors) > rounding:
         # Dividing by the transform's slope turns its residuals into errors on the output's own scale.
         middle = (measured + transforms.restored(np.median(predicted, axis=1)[:, None])[:, 0]) / 2
         slopes = steepness(np.maximum(middle, measured / 2), transforms.powers[0])
         weights = blend_weights((predicted - transformed.y[scored]) / slopes[:, None], samples.group_count)
-        tie = min(*errors, error(predicted @ weights)) * (1 + _TIE) + 1e-6 * samples.y.std()
-        tied = [place for place, trial in enumerate(trials) if trial.is_formula and errors[place] <= tie]
-        if tied:
-            weights = np.eye(len(trials))[tied[0]]
+    tie = min(*errors, error(predicted @ weights)) * (1 + _TIE) + rounding
+    if tied := [place for place, trial in enumerate(trials) if trial.is_formula and errors[place] <= tie]:
+        weights = np.eye(len(trials))[tied[0]]
     entries = [
         {
             "family": trial.method["family"],

@@ -1,5 +1,6 @@
 """Logarithms of inputs and powers of outputs, taken where they make the data more likely."""
 
+import math
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from fitwright_models.arrays import Bools, Floats, first_rows, label_rows
 from fitwright_models.families.gaussian_process import GaussianProcess
+from fitwright_models.families.idmd import Idmd
 from fitwright_models.stored import Stored
 from fitwright_models.training.plan import Plan
 from fitwright_models.training.samples import Samples
@@ -17,6 +19,8 @@ _JUDGE = GaussianProcess(regularised=True, starts=1)
 _EVIDENCE = 2.0  # the log-likelihood by which a choice must beat the first
 _LEAST_GAIN = 0.05  # and for inputs, the share by which it must lower the errors
 _WIDE = 8.0  # the ratio of an input's largest value to its smallest
+_LOW = 0.4  # a skewed input's mean lies in this lower share of its range
+_MOST_ZEROS = 0.3
 _FLOOR = 0.25  # of the smallest value: below it, a logarithm stops falling
 
 
@@ -74,14 +78,18 @@ def steepness(y: Floats, power: float) -> Floats:
 
 
 def _input_choices(x: Floats) -> list[Bools]:
-    """Which inputs to log, from the likeliest choice on: wide positive ones, none, and all that can be."""
-    varied = (x != x.min(axis=0)) & (x != x.max(axis=0))  # on two levels a logarithm changes nothing
-    possible = varied.any(axis=0) & (x.min(axis=0) >= 0)
-    positive = possible & (x.min(axis=0) > 0)
-    wide = possible & (x.max(axis=0) >= _WIDE * _least_positive(x))
-    skewed = wide & (np.median(x, axis=0) < 0.25 * x.max(axis=0)) & ((x > 0).mean(axis=0) > 0.7)
-    choices = [positive & wide, np.zeros_like(wide), positive | skewed]
-    return list({choice.tobytes(): choice for choice in choices}.values())
+    """Which inputs to log, from the likeliest choice on: wide and skewed ones, none, and all that can be."""
+    likely, possible = np.zeros((2, x.shape[1]), dtype=bool)
+    for column, values in enumerate(x.T):
+        levels = np.unique(values)
+        if len(levels) < 3 or levels[0] < 0:  # on two levels a logarithm changes nothing
+            continue
+        positive = levels[levels > 0]
+        centre = min(positive.mean(), values[values > 0].mean())
+        skewed = positive[-1] >= _WIDE * positive[0] and centre < positive[0] + _LOW * np.ptp(positive)
+        likely[column] = skewed and levels[0] > 0
+        possible[column] = levels[0] > 0 or (skewed and (values == 0).mean() < _MOST_ZEROS)
+    return list({choice.tobytes(): choice for choice in (likely, np.zeros_like(possible), possible)}.values())
 
 
 def _power_choices(y: Floats) -> list[float]:
@@ -91,10 +99,21 @@ def _power_choices(y: Floats) -> list[float]:
 
 
 def _loss(samples: Samples, logged: Bools, power: float, seed: int) -> float:
-    """Minus the log-likelihood of one output on its own scale, under a Gaussian process of the transformed data."""
+    """Minus the log-likelihood of one output on its own scale, under the better of two models of the transformed data."""
     transformed = Transforms.of(samples.x, logged, np.array([power])).applied(samples)
     _, loss = _JUDGE.learn(transformed, seed, len(samples), evaluations=12)
+    loss = min(loss, _linear_loss(transformed))
     return loss - float(np.log(steepness(samples.y, power) / (transformed.y.std() or 1.0)).sum())
+
+
+def _linear_loss(samples: Samples) -> float:
+    """With Schwarz's penalty. Unlike the Gaussian process, this can tell an exact law from a nearly exact one."""
+    rows, terms = len(samples), samples.x.shape[1] + 1
+    if rows < 2 * terms + 2:
+        return math.inf
+    residuals = (Idmd().fit(samples, 0).predict(samples.x) - samples.y) / (samples.y.std() or 1.0)
+    variance = max(float(np.square(residuals).sum()) / (rows - terms), 1e-20)
+    return 0.5 * (rows - terms) * math.log(2 * math.pi * math.e * variance) + 0.5 * terms * math.log(2 * math.pi * rows)
 
 
 def _first_best(losses: list[float], evidence: float = _EVIDENCE) -> int:
