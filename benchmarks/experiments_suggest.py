@@ -10,7 +10,7 @@ from benchmarks.harness import report
 from fitwright_models.experiments.suggest import SuggestOptions, suggest_runs
 from tests.support.experiments import trained
 
-TRIALS, START, BATCHES, BATCH, NOISE = 20, 10, 3, 4, 0.05
+TRIALS, START, BATCHES, BATCH, NOISE = 40, 10, 3, 4, 0.05
 HEIGHTS = np.array([1.0, 1.2, 3.0, 3.2])
 WIDTHS = np.array([[3, 10, 30], [0.1, 10, 35], [3, 10, 30], [0.1, 10, 35]])
 CENTRES = np.array([[3689, 1170, 2673], [4699, 4387, 7470], [1091, 8732, 5547], [381, 5743, 8828]]) / 1e4
@@ -47,7 +47,7 @@ def main():
     ways = {"random runs": None, "runs for the goal": {"y": {"kind": "maximize"}}, "runs to reduce uncertainty": {}}
     with threadpool_limits(1):
         for way, goals in ways.items():
-            gap, error = np.mean([trial(seed, goals) for seed in range(TRIALS)], axis=0)
+            gap, error = np.mean([trial(seed, goals) for seed in range(100, 100 + TRIALS)], axis=0)
             report(f"{way}: best run's distance from the optimum, mean of {TRIALS}", gap)
             report(f"{way}: the model's RMSE", error)
 

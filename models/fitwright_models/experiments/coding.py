@@ -8,6 +8,7 @@ import numpy as np
 from fitwright_models.arrays import Floats
 from fitwright_models.errors import InputError, listed
 from fitwright_models.experiments.dependence import Dependence, dependences
+from fitwright_models.experiments.factors import BLOCK
 from fitwright_models.training.samples import Samples
 from fitwright_models.variables import Variable
 
@@ -39,9 +40,10 @@ class Coding:
 def code_factors(samples: Samples, blocks: Sequence[str] | None, given: Mapping[str, tuple[float, float]]) -> Coding:
     """With `blocks` None, a text input named block is the block."""
     inputs = samples.layout.inputs
-    settings = samples.layout.design
     numbers = [position for position, variable in enumerate(inputs.variables) if not variable.categories]
-    spans = dict(zip(numbers, _factorial_levels(settings[:, numbers]), strict=True))
+    numeric = samples.x[:, inputs.category_of_feature < 0]
+    planned = samples.layout.design[:, numbers] if samples.curves is None else numeric
+    spans = dict(zip(numbers, _factorial_levels(planned), strict=True))
     for reference, (low, high) in given.items():
         if (position := inputs.index.find(reference)) not in spans or low >= high:
             raise InputError(f"The coding of {reference} must be [low, high], lower first, for an input of numbers.")
@@ -51,7 +53,7 @@ def code_factors(samples: Samples, blocks: Sequence[str] | None, given: Mapping[
     identity = np.eye(samples.x.shape[1])
     features = [np.flatnonzero(inputs.input_of_feature == position) for position in range(len(inputs.names))]
     numeric_names = [inputs.names[position] for position in numbers]
-    found = dependences(samples.x[:, inputs.category_of_feature < 0])
+    found = dependences(numeric)
     left_out = {numeric_names[dependence.column]: _reason(dependence, numeric_names) for dependence in found}
     weights, offsets, names, factors = [np.zeros(len(identity))], [1.0], [""], []
     for position in sorted(range(len(features)), key=lambda position: position not in blocked):
@@ -81,7 +83,7 @@ def code_factors(samples: Samples, blocks: Sequence[str] | None, given: Mapping[
 def _block_positions(samples: Samples, blocks: Sequence[str] | None) -> set[int]:
     inputs = samples.layout.inputs
     if blocks is None:
-        return {position for position, v in enumerate(inputs.variables) if v.name == "block" and v.categories}
+        return {position for position, v in enumerate(inputs.variables) if v.name == BLOCK and v.categories}
     positions = {inputs.index.find(reference) for reference in blocks}
     if numbers := [inputs.names[position] for position in positions if not inputs.variables[position].categories]:
         raise InputError(f"A block is a label, and {listed(numbers)} holds numbers. List it in categorical too.")
@@ -104,8 +106,7 @@ def _factorial_levels(design: Floats) -> list[tuple[float, float]]:
             corners = np.sort(levels[commonest])
             if corners[0] < middle[factor] < corners[-1] and counts[commonest].sum() >= 0.75 * len(cube):
                 low[factor], high[factor] = corners
-    # A curve's axis may show one value here: its design holds one row per set of conditions.
-    return [(a, b) if b > a else (a - 1.0, a + 1.0) for a, b in zip(low.tolist(), high.tolist(), strict=True)]
+    return list(zip(low.tolist(), high.tolist(), strict=True))
 
 
 def _reason(dependence: Dependence, names: list[str]) -> str:

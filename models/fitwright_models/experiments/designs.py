@@ -11,7 +11,7 @@ from pydantic import Field
 
 from fitwright_models.arrays import Floats, Ints
 from fitwright_models.errors import InputError, listed, shown
-from fitwright_models.experiments.factors import MAX_LEVELS, Factor, Options, Response, run_sheet
+from fitwright_models.experiments.factors import BLOCK, MAX_LEVELS, Factor, Options, Response, run_sheet
 from fitwright_models.table import Column, Table
 
 MAX_FACTORS = 40
@@ -49,7 +49,7 @@ class Design(Options):
         columns = []
         if runs.blocks is not None:
             order = order[np.argsort(runs.blocks[order], kind="stable")]
-            columns.append(Column.of("block", [f"Block {block + 1}" for block in runs.blocks[order]]))
+            columns.append(Column.of(BLOCK, [f"Block {block + 1}" for block in runs.blocks[order]]))
         for factor, coded in zip(self.factors, runs.coded[order].T, strict=True):
             columns.append(Column.of(factor.name, factor.settings(coded), factor.unit))
         return run_sheet([Column.of("standard_order", order + 1), *columns], self.responses), runs

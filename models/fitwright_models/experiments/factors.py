@@ -13,6 +13,7 @@ from fitwright_models.table import Column, Table, fold_name
 from fitwright_models.variables import Variable
 
 MAX_LEVELS = 12
+BLOCK = "block"  # a text column of this name is the day or batch of a run, and no factor
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 Number = Annotated[float, Field(ge=-1e15, le=1e15)]
@@ -75,7 +76,7 @@ class Factor(Response):
 
 def rounded(values: Floats, span: float, digits: int = 3) -> Floats:
     """To a power of ten that is a thousandth of the span or less, so that a person can set it."""
-    return np.round(values, digits - math.floor(math.log10(span)))
+    return np.round(values, min(digits - math.floor(math.log10(span)), 100))
 
 
 def run_sheet(settings: Sequence[Column], responses: Sequence[Response | Variable]) -> Table:

@@ -17,6 +17,7 @@ from fitwright_models.experiments.seeking import (
     desirability_of,
     extreme,
     sampled_values,
+    scores_of,
     seek,
     spoken,
     squashed,
@@ -47,9 +48,9 @@ class Objective:
     sample: Floats  # (n, q) values over the region
 
     @classmethod
-    def of(cls, study: Study) -> "Objective":
+    def of(cls, study: Study, headroom: float = 0.0) -> "Objective":
         sample = sampled_values(study)
-        return cls(study, desirability_of(study, sample), sample)
+        return cls(study, desirability_of(study, sample, headroom), sample)
 
     def __call__(self, values: Floats) -> Floats:
         wanted = values[:, : len(self.study.goals)]
@@ -90,7 +91,8 @@ def _conclude(objective: Objective, options: OptimizeOptions, searches: list[Fou
     if scores[0] <= 0:
         _explain(objective, options, settings[0], scores[0])
     settings = settings[scores > 0]
-    found = study.assess(settings[spread_out(study.region, settings, len(settings), _SEPARATION)])
+    settings = settings[spread_out(study.region, settings, len(settings), _SEPARATION)]
+    found = study.assess(_tidied(objective, settings, options.min_probability))
     each, overall = desirability.each(found.value[:, :count]), desirability.overall(found.value[:, :count])
     solutions = []
     for row in np.flatnonzero(found.in_domain | options.extrapolate)[: options.solutions]:
@@ -105,6 +107,16 @@ def _conclude(objective: Objective, options: OptimizeOptions, searches: list[Fou
             "Set min_probability to keep further from the limits."
         )
     return plain({"solutions": solutions, "goals": _goals_as_used(objective), "notes": notes})
+
+
+def _tidied(objective: Objective, settings: Floats, least_chance: float) -> Floats:
+    """Rounded wherever that loses nothing, so that a setting at its bound reads 31 and not 30.9999999."""
+    score = partial(scores_of, objective.study, objective, thorough=True, least_chance=least_chance)
+    least, tidied = score(settings) * (1 - 10 * _TIE), settings
+    for digits in (7, 5):
+        neat = objective.study.region.neat(settings, digits)
+        tidied = np.where((score(neat) >= least)[:, None], neat, tidied)
+    return tidied
 
 
 def _goals_as_used(objective: Objective) -> dict[str, Any]:

@@ -85,7 +85,7 @@ class _Front:
         """The best settings for each goal alone."""
         ends = []
         for weights in np.eye(len(self.traded)) + _FINEST_TRADE:
-            found = seek(self.study, partial(self.merit, weights), 0, islands=2)
+            found = seek(self.study, partial(self.merit, weights), 0, islands=2, tolerance=1e-8)
             if found.scores[0] <= 0:
                 explain_failure(Objective(self.study, self.limits, self.sample))
             ends.append(found.settings[0])

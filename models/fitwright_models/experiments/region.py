@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fitwright_models.arrays import Bools, Floats
+from fitwright_models.experiments.factors import rounded
 from fitwright_models.variables import Inputs
 
 _TOLERANCE = 1e-10  # of how far a constraint's sum can move
@@ -105,6 +106,18 @@ class Region:
             points[rows] = moved.clip(0, 1)
             movable[rows] &= moved == points[rows]
         return points
+
+    def neat(self, settings: Floats, digits: int) -> Floats:
+        """Rounded to so many digits of each input's span. The widest input of a constraint makes up the difference."""
+        neat, held = settings.copy(), np.ones(len(self.low), dtype=bool)
+        for position in np.flatnonzero(self.continuous):
+            neat[:, position] = rounded(neat[:, position], self.span[position], digits)
+        for weights in self.coefficients:
+            held[np.argmax(np.abs(weights) * self.span * self.continuous * held)] = False
+        made_up = self.settings(self.repaired(self.points(neat), held))
+        for position in np.flatnonzero(~held & self.continuous):
+            neat[:, position] = rounded(made_up[:, position], self.span[position], 11)
+        return neat.clip(self.low, self.high)
 
     def named(self, settings: Floats) -> dict[str, float | str]:
         """(d,) as a row for prediction."""

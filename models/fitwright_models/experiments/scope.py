@@ -8,8 +8,9 @@ import numpy as np
 
 from fitwright_models.arrays import Floats
 from fitwright_models.batch import coded
-from fitwright_models.errors import InputError, listed
+from fitwright_models.errors import InputError, listed, shown
 from fitwright_models.experiments.dependence import dependences
+from fitwright_models.experiments.factors import BLOCK
 from fitwright_models.experiments.goals import Scope
 from fitwright_models.experiments.region import Region
 from fitwright_models.surrogate import Surrogate
@@ -41,6 +42,9 @@ def region_of(uses: Sequence[Use], scope: Scope, notes: list[str]) -> Region:
         if position in fixed and position in given:
             raise InputError(f"{variable.name} is in both fixed and levels. Keep one.")
         choices = [fixed[position]] if position in fixed else given.get(position, variable.categories)
+        if variable.name == BLOCK and choices is variable.categories and choices:
+            choices = choices[-1:]
+            notes.append(f"A block cannot be chosen, so it is held at {shown(choices[0])}. Name another in fixed.")
         if choices:
             values = _levels(variable, choices, bounds.get(position), allowed, scope.extrapolate, notes)
             low[position], high[position] = values[0], values[-1]

@@ -42,9 +42,9 @@ def differential_step(
 
 
 def maximise(
-    score: Callable[[Floats], Floats], region: Region, generator: np.random.Generator, islands: int
+    score: Callable[[Floats], Floats], region: Region, generator: np.random.Generator, islands: int, tolerance: float
 ) -> Visited:
-    """`score` takes settings (n, d) to (n,), with no NaN."""
+    """`score` takes settings (n, d) to (n,), with no NaN. Gains under `tolerance` do not keep the search going."""
     free = int(region.free.sum())
     size, generations = min(14 + 4 * free, 80), min(60 + 30 * free, 400)
     start = region.sample(islands * size * 8, generator)
@@ -71,7 +71,7 @@ def maximise(
         better = trial_scores >= scores
         points[better], scores[better] = trials.reshape(points.shape)[better], trial_scores[better]
         kept.append((points[better], scores[better]))
-        best, stalled = (scores.max(), 0) if scores.max() > best else (best, stalled + 1)
+        best, stalled = (scores.max(), 0) if scores.max() > best + tolerance else (best, stalled + 1)
     points, scores = (np.concatenate(part) for part in zip(*kept, strict=True))
     order = np.argsort(-scores, kind="stable")
     return Visited(points[order], scores[order])

@@ -50,11 +50,15 @@ def scores_of(
     return scores
 
 
-def seek(study: Study, merit: Merit, seed: int, islands: int = ISLANDS, least_chance: float = 0.0) -> Found:
+def seek(
+    study: Study, merit: Merit, seed: int, islands: int = ISLANDS, least_chance: float = 0.0, tolerance: float = 0.0
+) -> Found:
     """The quick domain check nearly always agrees with the whole one; where not, the search is made again."""
     for thorough in (False, True):
         score = partial(scores_of, study, merit, thorough=thorough, least_chance=least_chance)
-        points, scores = maximise(score, study.region, np.random.default_rng([study.scope.seed, seed]), islands)
+        points, scores = maximise(
+            score, study.region, np.random.default_rng([study.scope.seed, seed]), islands, tolerance
+        )
         settings = study.region.settings(points)
         if study.scope.extrapolate or scores[0] <= OUTSIDE or study.assess(settings[:1]).in_domain[0]:
             break
@@ -99,7 +103,13 @@ def extreme(study: Study, position: int, sign: int, sample: Floats, islands: int
     `sample` holds some of its values, which give the search its scale.
     """
     middle, width = np.nanmean(sample), float(np.nanmax(sample) - np.nanmin(sample)) or 1.0
-    best = seek(study, lambda values: np.fmax(squashed(sign * (values[:, position] - middle) / width), -1), 0, islands)
+    best = seek(
+        study,
+        lambda values: np.fmax(squashed(sign * (values[:, position] - middle) / width), -1),
+        0,
+        islands,
+        tolerance=1e-5,
+    )
     return best.settings[0], float(study.values(best.settings[:1])[0][0, position])
 
 
@@ -115,14 +125,22 @@ def sampled_values(study: Study) -> Floats:
     return values
 
 
-def desirability_of(study: Study, sample: Floats) -> Desirability:
-    """The goals' ramps. An end that a goal leaves out is the most or least that can be attained."""
+def desirability_of(study: Study, sample: Floats, headroom: float) -> Desirability:
+    """The goals' ramps. An end that a goal leaves out is the most or least that can be attained.
+
+    With `headroom`, an ideal that is left out lies that many of the sample's ranges beyond the sample instead.
+    """
     count = len(study.goals)
     least, most = np.nanmin(sample[:, :count], axis=0), np.nanmax(sample[:, :count], axis=0)
+    beyond = headroom * (most - least)
     for position, goal in enumerate(study.goals):
         for sign, ends, given in ((-1, least, goal.low), (1, most, goal.high)):
-            if given is None and goal.kind in ("maximize", "minimize"):
-                islands = ISLANDS if (sign > 0) == (goal.kind == "maximize") else 1
-                value = extreme(study, position, sign, sample[:, position], islands)[1]
+            if given is not None or goal.kind not in ("maximize", "minimize"):
+                continue
+            is_ideal = (sign > 0) == (goal.kind == "maximize")
+            if is_ideal and headroom:
+                ends[position] += sign * beyond[position]
+            else:
+                value = extreme(study, position, sign, sample[:, position], ISLANDS if is_ideal else 1)[1]
                 ends[position] = sign * np.fmax(sign * value, sign * ends[position])
     return Desirability.of(study.goals, least, most)

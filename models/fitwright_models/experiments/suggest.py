@@ -13,7 +13,7 @@ import scipy
 from pydantic import Field
 
 from fitwright_models.arrays import Floats, Ints, squared_distances
-from fitwright_models.experiments.factors import rounded, run_sheet
+from fitwright_models.experiments.factors import run_sheet
 from fitwright_models.experiments.goals import MAX_GOALS, Goal, Scope
 from fitwright_models.experiments.optimize import Objective
 from fitwright_models.experiments.region import Region
@@ -28,6 +28,9 @@ from fitwright_models.training.report import plain
 _CANDIDATES = 1_500
 _KNOWN_RUNS = 1_000
 _DRAWS = 128
+_LENGTH_SCALE = 0.5  # of the median distance between settings
+_SURPRISE = 1.0  # of an output's variance over the region
+_HEADROOM = 5.0  # a run may turn out better than anything the model predicts, and that must count
 _NOISE = 0.05  # of a run, as a share of the process's variance
 _SEPARATION = 0.1  # runs differ by this share of some input's bounds
 
@@ -49,7 +52,7 @@ def suggest_runs(surrogate: Surrogate, measured: Floats, options: SuggestOptions
     """`measured` is (n, inputs): the settings that were run. For curves, a run is a whole curve."""
     study = Study.of(surrogate, options, options.goals)
     varies_axis = surrogate.curve is not None and len(study.region.low) == measured.shape[1]
-    objective = Objective.of(study) if options.goals else None
+    objective = Objective.of(study, _HEADROOM) if options.goals else None
     found = _candidates(study, objective)
     conditions = np.arange(measured.shape[1] - (surrogate.curve is not None))
     known = np.unique(measured[:, conditions], axis=0)
@@ -85,23 +88,10 @@ def _candidates(study: Study, objective: Objective | None) -> Assessment:
     if objective is not None:
         visited = seek(study, objective, 0).settings
         settings = np.vstack([visited[spread_out(region, visited, 200, _SEPARATION / 2)], settings])
-    for choice in (_neat(region, settings), settings):
+    for choice in (region.neat(settings, 2), settings):
         if (usable := (study.assess(choice).in_domain | study.scope.extrapolate) & region.lawful(choice)).any():
             return study.assess(choice[usable])
     raise outside_the_domain(study, settings[0])
-
-
-def _neat(region: Region, settings: Floats) -> Floats:
-    """Rounded; then the widest input of each constraint makes up the difference."""
-    neat, held = settings.copy(), np.ones(len(region.low), dtype=bool)
-    for position in np.flatnonzero(region.continuous):
-        neat[:, position] = rounded(neat[:, position], region.span[position], 2)
-    for weights in region.coefficients:
-        held[np.argmax(np.abs(weights) * region.span * region.continuous * held)] = False
-    made_up = region.settings(region.repaired(region.points(neat), held))
-    for position in np.flatnonzero(~held & region.continuous):
-        neat[:, position] = rounded(made_up[:, position], region.span[position], 11)
-    return neat.clip(region.low, region.high)
 
 
 def _posterior(surrogate: Surrogate, known: Floats, candidates: Floats) -> Floats:
@@ -110,7 +100,7 @@ def _posterior(surrogate: Surrogate, known: Floats, candidates: Floats) -> Float
     padded = np.pad(both, ((0, 0), (0, len(inputs.names) - both.shape[1])))
     features = Scaling.symmetric(inputs.features(padded)).apply(inputs.features(padded))
     squares = squared_distances(features, features)
-    reach = np.sqrt(3 * squares / (np.median(squares[:, len(known) :]) or 1.0))
+    reach = np.sqrt(3 * squares / (np.median(squares[:, len(known) :]) or 1.0)) / _LENGTH_SCALE
     kernel, count = (1 + reach) * np.exp(-reach), len(known)
     root = np.linalg.cholesky(kernel[:count, :count] + _NOISE * np.eye(count))
     explained = scipy.linalg.solve_triangular(root, kernel[:count, count:], lower=True)
@@ -138,14 +128,17 @@ class _Improving:
         study, region = objective.study, objective.study.region
         self._objective, self._values, self._deviations = objective, values, deviations
         self._expected = objective(values)
+        # A model of few runs is too sure of itself far from them, where a peak may yet hide.
+        self._surprise = _SURPRISE * np.nan_to_num(values - np.nanmean(values, axis=0)).var(axis=0) * (deviations > 0)
         inside = made[((region.low <= made) & (made <= region.high)).all(axis=1)]
         self._best = objective(study.values(inside)[0]).max() if len(inside) else np.median(self._expected)
-        shares = scipy.stats.qmc.Sobol(values.shape[1], rng=study.scope.seed).random(_DRAWS)
-        self._draws = scipy.special.ndtri(shares)
+        strata = np.tile(scipy.special.ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS), (values.shape[1], 1))
+        self._draws = np.random.default_rng(study.scope.seed).permuted(strata, axis=1).T
 
     def worth(self, covariance: Floats) -> Floats:
         variances = np.maximum(covariance.diagonal(), 0.0)
-        unsure = self._deviations * np.sqrt(variances / (variances + _NOISE))[:, None]
+        own = np.square(self._deviations) * (variances / (variances + _NOISE))[:, None]
+        unsure = np.sqrt(own + variances[:, None] * self._surprise)
         gains = (np.maximum(self._objective(self._values + draw * unsure) - self._best, 0.0) for draw in self._draws)
         return sum(gains) / _DRAWS + 1e-9 * self._expected
 

@@ -10,7 +10,7 @@ from pydantic import Field
 from fitwright_models.arrays import Bools, Floats, Ints
 from fitwright_models.errors import InputError
 from fitwright_models.experiments.coding import Coding, code_factors
-from fitwright_models.experiments.polynomial import LINEAR, QUADRATIC, Order, Regression, column_count, stage_of
+from fitwright_models.experiments.polynomial import INTERACTION, QUADRATIC, Order, Regression, column_count, stage_of
 from fitwright_models.experiments.report import surface_report
 from fitwright_models.families.base import Estimate, Fit, OneTaskMethod, StudentError
 from fitwright_models.training.samples import Samples
@@ -68,7 +68,8 @@ class ResponseSurfaceFit(Fit, tag="response_surface"):
         return StudentError(math.sqrt(squares / df), df) if df else None
 
     def describe(self, samples: Samples) -> list[dict[str, Any]]:
-        return surface_report(ResponseSurface(**self.settings).regression(samples), self.stages, samples)
+        regression = ResponseSurface(**self.settings).regression(samples, for_report=True)
+        return surface_report(regression, self.stages, samples)
 
 
 class ResponseSurface(OneTaskMethod):
@@ -102,11 +103,13 @@ class ResponseSurface(OneTaskMethod):
                 f"terms and {MAX_CELLS:,} terms times rows. Use a lower order or fewer inputs."
             )
 
-    def regression(self, samples: Samples) -> Regression:
-        """Up to the highest order that is affordable, so that the report can compare them."""
-        coding = self._coding(samples)
-        stages = [stage for stage in range(LINEAR, QUADRATIC + 1) if _affordable(column_count(coding, stage), samples)]
-        return Regression.of(coding, samples.x, samples.y, max([stage_of(self.order or "linear"), *stages]))
+    def regression(self, samples: Samples, for_report: bool = False) -> Regression:
+        """Up to the highest order that could be used; for the report, which compares them, that is affordable."""
+        coding, stage = self._coding(samples), stage_of(self.order or "linear")
+        if for_report or (self.order is None and column_count(coding, INTERACTION) < len(samples)):
+            higher = range(stage, QUADRATIC + 1)
+            stage = max((own for own in higher if _affordable(column_count(coding, own), samples)), default=stage)
+        return Regression.of(coding, samples.x, samples.y, stage)
 
     def fit(self, samples: Samples, seed: int) -> Fit:
         regression = self.regression(samples)
