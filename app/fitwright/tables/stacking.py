@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 
@@ -12,19 +11,10 @@ from fitwright.tables.names import name_and_unit, slug, split_name, with_distinc
 from fitwright.tables.source import check_size
 from fitwright.tables.units import convert
 from fitwright_models.errors import listed, shown
-from fitwright_models.table import Column, Table, as_text, fold_name
+from fitwright_models.table import Column, Named, Table, as_text, fold_name
 
 
-class Measured(Protocol):
-    @property
-    def name(self) -> str: ...
-    @property
-    def label(self) -> str: ...
-    @property
-    def unit(self) -> str | None: ...
-
-
-def find_column(table: Table, wanted: Measured) -> Column | None:
+def find_column(table: Table, wanted: Named) -> Column | None:
     """The column that holds `wanted`, in whatever unit: `Reaction time (min)` for `reaction_time_s`."""
     stem = split_name(wanted.name)[0]
     tests: list[Callable[[Column], bool]] = [
@@ -41,7 +31,7 @@ def find_column(table: Table, wanted: Measured) -> Column | None:
     return None
 
 
-def _one_of(found: list[Column], wanted: Measured) -> Column:
+def _one_of(found: list[Column], wanted: Named) -> Column:
     """`wanted` may itself be the second column of its label; otherwise the columns must agree."""
     numbered = [column for column in found[1:] if column.name == wanted.name and column.label == wanted.label]
     if numbered or all(column.cells() == found[0].cells() for column in found[1:]):
