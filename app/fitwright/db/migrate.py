@@ -58,6 +58,7 @@ def _use_write_ahead_log(database: Database) -> None:
     for attempts_left in reversed(range(100)):
         try:
             with database.read() as connection:
+                connection.exec_driver_sql("PRAGMA page_size = 16384")  # for a new file; large values then write faster
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
             return
         except UnavailableError:

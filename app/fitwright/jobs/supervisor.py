@@ -80,6 +80,7 @@ class Supervisor:
             except (JobLostError, UnavailableError):
                 raise
             except (InputError, ServiceError) as error:
+                log.warning("Job %s failed: %s", claim.id, error)
                 self._queue.fail(claim, str(error))
             except MemoryError:
                 self._queue.fail(claim, "The job ran out of memory. Use fewer rows or a lighter family, or add memory.")
