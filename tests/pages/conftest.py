@@ -6,16 +6,7 @@ import openpyxl
 import pytest
 
 from tests.support import needs
-from tests.support.pages import AWKWARD_INPUTS, AWKWARD_OUTPUTS
-
-_OFF_THE_NETWORK = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
+from tests.support.pages import AWKWARD_INPUTS, AWKWARD_OUTPUTS, OFF_THE_NETWORK
 
 
 @pytest.fixture(scope="session")
@@ -50,7 +41,7 @@ def browser():
 
     program = needs(shutil.which("chromium"), "Chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=_OFF_THE_NETWORK)
+        yield playwright.chromium.launch(executable_path=program, args=OFF_THE_NETWORK)
 
 
 @pytest.fixture

@@ -42,10 +42,13 @@ def test_from_a_workbook_to_a_prediction_and_a_recipe(demo, open_page, workbook)
         for label in labels:
             page.get_by_label(f"{label} is an {role}").press("Space")
     page.get_by_label("Method").select_option("response_surface")
+    page.get_by_label("Hold out for a final test").select_option(label=f"By {AWKWARD_INPUTS[0]}")
+    page.get_by_label("The values to hold out").fill("2")
     press(page, "Train")
     press(page, "Open the model")
     expect(page.get_by_role("heading", level=1)).to_have_text("mixer-trial-7")
     expect(page.get_by_text("Beats the mean")).to_have_count(2)
+    expect(page.get_by_role("row", name="Held-out rows 12")).to_be_visible()
     expect_picture(page, "Predicted against measured")
 
     press(page, "What if")
@@ -57,6 +60,8 @@ def test_from_a_workbook_to_a_prediction_and_a_recipe(demo, open_page, workbook)
     expect(page.get_by_role("spinbutton").last).to_have_value("6")  # the most that was measured
     expect(page.locator("output").last).to_have_text(re.compile(r"^(18\.0|17\.9)"))
     assert float(page.locator("output").first.text_content()) == pytest.approx(10 + 2 * 3 - 6 + 1, abs=0.05)
+
+    assert ok(demo.api.get("/models/mixer-trial-7/monitor"))["predictions"] == 0  # trying is not the plant's traffic
 
     press(page, "Recipes")
     page.get_by_label(f"Goal for {AWKWARD_OUTPUTS[0]}").select_option("maximize")

@@ -6,6 +6,14 @@ from tests.support.server import ADMIN_KEY, ok
 
 AWKWARD_INPUTS = ["<script>alert(1)</script>", "$x^{ $ (phr)", "grade \"q\" & 'r'"]
 AWKWARD_OUTPUTS = ["<img src=x> $y_{$ (MPa)", "硬度"]
+OFF_THE_NETWORK = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 OWN_PAGE = {"Sec-Fetch-Site": "same-origin"}
 
 

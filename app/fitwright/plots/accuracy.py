@@ -12,7 +12,7 @@ from fitwright.plots.canvas import (
     dots,
     legend,
     limit_line,
-    name_point,
+    name_rows,
     spans_decades,
     use_logarithms,
     whole_numbers,
@@ -22,7 +22,6 @@ from fitwright.plots.subject import Subject
 from fitwright_models.arrays import Bools, Floats
 
 _MOST_INTERVALS = 80
-_POINTS_NAMED = 3
 
 
 def _parts(subject: Subject) -> list[tuple[Bools, dict[str, Any]]]:
@@ -63,20 +62,22 @@ def predicted_against_measured(figure: Figure, subject: Subject) -> None:
 def residuals(figure: Figure, subject: Subject) -> None:
     by_size, by_order = figure.subplots(1, 2, sharey=True)
     measured, predicted, lower, upper = _columns(subject)
-    errors, numbers = predicted - measured, subject.evidence.rows
+    relative = spans_decades(measured[subject.known], predicted[subject.known])  # or only the largest would show
+    errors, numbers = np.log10(predicted / measured) if relative else predicted - measured, subject.evidence.rows
     for rows, style in _parts(subject):
         dots(by_size, predicted[rows], errors[rows], **style)
         dots(by_order, numbers[rows].astype(float), errors[rows], **style)
+    if relative:
+        use_logarithms(by_size, "x")
     if subject.evidence.curves is None:
         outside = np.flatnonzero((measured < lower) | (measured > upper))
-        for row in outside[np.argsort(-np.abs(errors[outside]))][:_POINTS_NAMED]:
-            name_point(by_size, f"row {numbers[row]}", predicted[row], errors[row])
-    if spans_decades(predicted[subject.known]):
-        use_logarithms(by_size, "x")
+        worst = outside[np.argsort(-np.abs(errors[outside]))]
+        name_rows(by_size, numbers[worst], predicted[worst], errors[worst])
     for axes in (by_size, by_order):
         axes.axhline(0, color=GREY, linewidth=1, zorder=4)
     unit = subject.output.unit
-    by_size.set(xlabel=with_unit("Predicted", unit), ylabel=with_unit("Predicted minus measured", unit))
+    label = "log10 (predicted / measured)" if relative else with_unit("Predicted minus measured", unit)
+    by_size.set(xlabel=with_unit("Predicted", unit), ylabel=label)
     by_order.set(xlabel="Row of the dataset")
     by_order.locator_params(axis="x", integer=True, nbins=4)
     legend(figure, by_size)
@@ -93,12 +94,12 @@ def influence(figure: Figure, subject: Subject) -> None:
     dots(left, leverage[~unusual], residual[~unusual], label="Run")
     if unusual.any():
         dots(left, leverage[unusual], residual[unusual], color=VERMILION, marker="D", label="Unusual run")
-    for run in np.flatnonzero(unusual & np.isfinite(residual))[: 2 * _POINTS_NAMED]:
-        name_point(left, f"{rows[run]:.0f}", leverage[run], residual[run])
     limit_line(left, limits["leverage"], "Limit", upright=True)
     for side in (-1, 1) if limits["studentised_residual"] else ():
         limit_line(left, side * limits["studentised_residual"])
     left.set(xlabel="Leverage", ylabel="Studentised residual", xlim=(0, None))
+    named = unusual & np.isfinite(residual)
+    name_rows(left, rows[named].astype(int), leverage[named], residual[named])
     right.bar(rows, np.nan_to_num(distance), color=np.where(unusual, VERMILION, BLUE))
     limit_line(right, limits["cooks_distance"])
     right.set(xlabel="Row of the dataset", ylabel="Cook's distance")

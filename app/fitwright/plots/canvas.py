@@ -1,6 +1,7 @@
 """The one style, and the way from a drawing function to PNG or SVG bytes."""
 
 import io
+import math
 import textwrap
 import warnings
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 
-from fitwright_models.arrays import Floats
+from fitwright_models.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     import matplotlib.axes
@@ -25,6 +26,7 @@ INK, GREY, PALE, FAINT = "#1c2733", "#66727f", "#b4bec8", "#e6eaee"
 SHADES = "viridis"
 SIZE = (6.4, 4.4)
 
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_POINTS = 5_000
 _MOST_VECTOR_POINTS = 1_500
 _STYLE: Any = {
@@ -131,11 +133,19 @@ def use_logarithms(axes: Axes, which: Literal["x", "y"]) -> None:
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
 
+    def decade(value: float, _position: float) -> str:
+        power = round(math.log10(value))
+        return (
+            f"{value:g}"
+            if abs(power) < 4 or not math.isclose(value, 10.0**power)
+            else "10" + str(power).translate(_SUPERSCRIPTS)
+        )
+
     def between_decades(value: float, _position: float) -> str:
         low, high = sorted(axis.get_view_interval())
         return f"{value:g}" if high < 3 * low or (high < 100 * low and f"{value:e}"[0] in "25") else ""
 
-    axis.set_major_formatter(lambda value, _position: f"{value:g}")
+    axis.set_major_formatter(decade)
     axis.set_minor_formatter(between_decades)
 
 
@@ -151,8 +161,14 @@ def dots(axes: Axes, x: Floats, y: Floats, **style: Any) -> None:
     axes.scatter(x, y, rasterized=len(x) > _MOST_VECTOR_POINTS, **defaults | style)
 
 
-def name_point(axes: Axes, text: str, x: float, y: float) -> None:
-    axes.annotate(text, (x, y), xytext=(5, 3), textcoords="offset points", size=8, color=INK)
+def name_rows(axes: Axes, rows: Ints, x: Floats, y: Floats, most: int = 4) -> None:
+    """Label the first few points by their rows, but none whose label would cover an earlier one."""
+    axes.autoscale_view()
+    places = (axes.transScale + axes.transLimits).transform(np.column_stack([x, y])[:most])
+    for at, place in enumerate(places):
+        if not (np.abs(places[:at] - place) < (0.2, 0.05)).all(axis=1).any():
+            offset, side = (-5, "right") if place[0] > 0.8 else (5, "left")
+            axes.annotate(f"row {rows[at]}", (x[at], y[at]), (offset, 3), textcoords="offset points", ha=side, size=8)
 
 
 def limit_line(axes: Axes, level: float, label: str | None = None, upright: bool = False) -> None:

@@ -8,7 +8,6 @@ from fitwright.plots.canvas import (
     BLUE,
     COLOURS,
     GREY,
-    INK,
     VERMILION,
     Axes,
     Figure,
@@ -39,6 +38,11 @@ def _conditions(subject: Subject, curve: dict[str, Any]) -> str:
     inputs = subject.surrogate.inputs.variables[:-1]
     words = ", ".join(told(v.unit, v.name, curve["conditions"][v.name]) for v in inputs)
     return words if 0 < len(words) <= 36 else f"curve from row {curve['first_row']}"
+
+
+def _key(subject: Subject) -> str:
+    names = ", ".join(subject.surrogate.inputs.names[:-1])
+    return f"By {short(names, 56)}" if names else ""
 
 
 def _worst_first(subject: Subject) -> tuple[list[dict[str, Any]], str]:
@@ -85,6 +89,7 @@ def curve_family(figure: Figure, subject: Subject) -> None:
         use_logarithms(axes, "x")
     if spans_decades(evidence.measured[:, subject.position]):
         use_logarithms(axes, "y")
+    axes.set_title(_key(subject), size=8, color=GREY)
     axes.set(xlabel=caption(subject.surrogate.inputs.variables[-1]), ylabel=caption(subject.output))
     legend(figure, axes)
 
@@ -106,6 +111,6 @@ def curve_errors(figure: Figure, subject: Subject) -> None:
     which = f"{len(ranked)} {'held-out' if held_out else 'cross-validated'} curves"
     limit_line(axes, errors.mean(), f"Mean of {which}: {errors.mean():.3g}", upright=True)
     axes.set_xlabel("MAPE (%)" if metric == "mape" else with_unit("RMSE", subject.output.unit))
-    if len(shown) < len(ranked):
-        axes.set_title(f"The worst {len(shown)}", color=INK)
+    part = f"The worst {len(shown)}. " if len(shown) < len(ranked) else ""
+    axes.set_title(part + _key(subject), size=8, color=GREY)
     legend(figure, axes)

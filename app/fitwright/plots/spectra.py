@@ -13,7 +13,7 @@ from fitwright.plots.canvas import (
     dots,
     legend,
     limit_line,
-    name_point,
+    name_rows,
     short,
     use_logarithms,
 )
@@ -24,7 +24,6 @@ from fitwright_models.spectra.limits import left_out_distances
 from fitwright_models.spectra.report import preprocessed_spectra
 
 _SPECTRA_DRAWN = 60
-_POINTS_NAMED = 4
 
 
 def _measured(subject: Subject) -> tuple[SpectrumInput, Floats]:
@@ -82,11 +81,11 @@ def t2_against_q(figure: Figure, subject: Subject) -> None:
     if not trained.all():
         dots(axes, t2[~trained], q[~trained], color=VERMILION, marker="D", label="Held out")
     excess = np.maximum(t2 / limits.t2, q / limits.q)
-    for row in np.argsort(-excess)[: min(_POINTS_NAMED, int((excess > 1).sum()))]:
-        name_point(axes, f"row {evidence.rows[row]}", t2[row], q[row])
+    worst = np.argsort(-excess)[: np.count_nonzero(excess > 1)]
     limit_line(axes, limits.t2, "Limits", upright=True)
     limit_line(axes, limits.q)
     use_logarithms(axes, "x")
     use_logarithms(axes, "y")
+    name_rows(axes, evidence.rows[worst], t2[worst], q[worst])
     axes.set(xlabel="Hotelling T²: how extreme the spectrum is", ylabel="Residual Q: how unlike the others it is")
     legend(figure, axes)

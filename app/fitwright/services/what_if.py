@@ -1,12 +1,15 @@
-"""Where a version's sliders start, and the ranges on which its answers are shown."""
+"""Trying a version by hand: where its sliders start, and what it answers."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fitwright.services.context import Context
+from fitwright.services.predictions import PredictionOptions, checked_prediction, curve_reply, row_replies
 from fitwright.services.registry import Served
 from fitwright.services.versions import load_trained
+from fitwright_models.curves.prediction import predict_curve
+from fitwright_models.surrogate import Surrogate
 from fitwright_models.training.train import Trained
 
 
@@ -14,6 +17,13 @@ class Start(NamedTuple):
     inputs: dict[str, Any]
     output_ranges: dict[str, tuple[float, float]]
     without_signal: list[str]  # outputs that the model predicts no better than their mean
+
+
+def try_inputs(surrogate: Surrogate, inputs: dict[str, Any]) -> dict[str, Any]:
+    """A row's or a curve's reply. It is not counted, or moving a slider would pass for the plant's traffic."""
+    if surrogate.curve is not None:
+        return curve_reply(surrogate, predict_curve(surrogate, inputs))
+    return row_replies(surrogate, checked_prediction(surrogate, [inputs], PredictionOptions(), name_rows=False))[0]
 
 
 def start_of(context: Context, served: Served) -> Start:

@@ -44,6 +44,7 @@ def dataset_page(id: str, request: Request, context: TheContext) -> Response:
         families=[family for family in families if family != "auto"],
         axes=[(column.name, f"Along {caption(column)}") for column in columns if column.kind == "number"],
         groups=[(column.name, caption(column)) for column in columns],
+        holdouts=[(f"column {column.name}", f"By {caption(column)}") for column in columns],
         applications=list(APPLICATIONS),
     )
 

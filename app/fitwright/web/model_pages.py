@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
 
-from fitwright.api.routing import TheCaller, TheContext
+from fitwright.api.routing import TheCaller, TheContext, json_response
 from fitwright.plots.canvas import caption, with_unit
 from fitwright.services import models, monitoring, plots, result_plots, versions
 from fitwright.services.registry import Served
 from fitwright.services.signatures import Signature
 from fitwright.services.views import VersionNumber
-from fitwright.services.what_if import start_of
+from fitwright.services.what_if import start_of, try_inputs
 from fitwright.web.rendering import page, page_router
 from fitwright.web.wording import spoken
 from fitwright_models.curves.characteristic_outputs import CharacteristicOutputs
@@ -83,7 +83,8 @@ def what_if_page(request: Request, context: TheContext, served: TheVersion) -> R
         {"name": output.name, "caption": caption(output), "range": start.output_ranges[output.name]}
         for output in surrogate.outputs
     ]
-    described = {"url": f"/api/v1/models/{served.ref.model}", "version": served.ref.version, "outputs": outputs}
+    described: dict[str, Any] = {"url": f"/models/{served.ref.model}/what-if?version={served.ref.version}"}
+    described["outputs"] = outputs
     if surrogate.curve is not None:
         axis, measured = surrogate.inputs.variables[-1], surrogate.curve.axis
         span = (measured.start, measured.end)
@@ -92,6 +93,11 @@ def what_if_page(request: Request, context: TheContext, served: TheVersion) -> R
             entry["characteristics"] = _characteristic_captions(output, axis)
     logarithmic = dict(zip(surrogate.inputs.names, surrogate.ranges.logarithmic.tolist(), strict=True))
     return _model_page(request, "what_if.html", context, served, described=described, logarithmic=logarithmic)
+
+
+@reading.post("/models/{name}/what-if")
+def what_if_answer(served: TheVersion, inputs: dict[str, float | str]) -> Response:
+    return json_response(try_inputs(served.surrogate, inputs))
 
 
 @routes.get("/models/{name}/recipes")
@@ -105,6 +111,7 @@ def _aims(surrogate: Surrogate) -> list[Variable]:
         return []
     if surrogate.curve is None or not surrogate.curve.calibrated.any():
         return list(surrogate.outputs)
-    labels = [f"{spoken(name)} of {output.name}" for output in surrogate.outputs for name in NAMES]
+    owners = [f" of {output.name}" for output in surrogate.outputs] if len(surrogate.outputs) > 1 else [""]
+    labels = [spoken(name) + owner for owner in owners for name in NAMES]
     known = zip(CharacteristicOutputs(surrogate).outputs, labels, surrogate.curve.calibrated, strict=True)
     return [characteristic.with_fields(label=label) for characteristic, label, calibrated in known if calibrated]

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+from contextlib import suppress
 from importlib.resources import files
 
 from fastapi.responses import HTMLResponse
@@ -9,6 +10,7 @@ from fastapi.responses import HTMLResponse
 from fitwright.api.plots import DOCUMENT_POLICY, version_plot
 from fitwright.api.routing import ModelPath, TheHub, VersionPath, router
 from fitwright.db.schema import now
+from fitwright.errors import InputError
 from fitwright.services import datasets, versions
 from fitwright.services.plots import PlotOptions, plots_of
 from fitwright.web.headers import POLICY
@@ -27,10 +29,13 @@ async def get_printable_report(name: ModelPath, n: VersionPath, hub: TheHub) -> 
     report = await asyncio.to_thread(versions.get_report, hub.context, name, n)
     dataset = await asyncio.to_thread(datasets.get_dataset, hub.context, version.dataset) if version.dataset else None
     first_outputs = list(report["outputs"])[:_OUTPUTS_WITH_EVERY_PLOT]
-    plots = [p for p in plots_of(served, report) if p.output in first_outputs or p.name == "predicted-measured"]
-    for plot in plots:  # one at a time, which leaves a side process free for others
-        image = await version_plot(hub, served.ref, plot.name, PlotOptions(format="svg", output=plot.output))
-        plot.url = "data:image/svg+xml;base64," + base64.b64encode(image).decode()
+    wanted = [p for p in plots_of(served, report) if p.output in first_outputs or p.name == "predicted-measured"]
+    plots = []
+    for plot in wanted:  # one at a time, which leaves a side process free for others
+        with suppress(InputError):  # such as a slice that the data leaves no room for
+            image = await version_plot(hub, served.ref, plot.name, PlotOptions(format="svg", output=plot.output))
+            plot.url = "data:image/svg+xml;base64," + base64.b64encode(image).decode()
+            plots.append(plot)
     styles = (files("fitwright.web") / "static" / "base.css").read_text(encoding="utf-8")
     values = {"version": version, "report": report, "dataset": dataset, "plots": plots, "styles": styles}
     text = await asyncio.to_thread(filled, "report.html", written=now(), **values)

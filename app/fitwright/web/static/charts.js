@@ -33,8 +33,8 @@ export function intervalChart({ value, lower, upper }, measured) {
 }
 
 /** A curve in its band. The axes cover all that was measured, so they hold still while the curve moves. */
-export function curveChart(axis, curve, along, output) {
-  const [left, right, top, bottom] = [58, 548, 10, 270];
+export function curveChart(axis, curve, along, output, width) {
+  const [left, right, top, bottom] = [58, width - 12, 10, 270];
   const x = scale(covering(along.range, axis), left, right, along.logarithmic);
   const logarithmic = spansDecades(output.range);
   const levels = logarithmic ? curve.value.filter((value) => value > 0) : [...curve.lower, ...curve.upper];
@@ -48,7 +48,7 @@ export function curveChart(axis, curve, along, output) {
     return [svg("circle", { class: "mark", cx, cy, r: 4 }), svg("text", { x: cx + 9, y: cy + 12 }, name)];
   });
   return svg(
-    "svg", { class: "chart", viewBox: "0 0 560 312", role: "img", "aria-label": `${output.caption} against ${along.caption}` },
+    "svg", { class: "chart", viewBox: `0 0 ${width} 312`, role: "img", "aria-label": `${output.caption} against ${along.caption}` },
     x.ticks.flatMap((tick) => [
       svg("line", { class: "rule", x1: x.at(tick), x2: x.at(tick), y1: top, y2: bottom }),
       svg("text", { x: x.at(tick), y: bottom + 17, "text-anchor": "middle" }, number(tick, 6)),

@@ -107,6 +107,7 @@ one("#sign-out")?.addEventListener("click", async () => {
 
 // The file field covers the drop zone, so the browser itself takes what is dropped.
 for (const zone of all(".drop")) {
+  zone.addEventListener("click", () => (one("input", zone).value = "")); // or a mended file of the same name is no change
   zone.addEventListener("dragenter", () => zone.classList.add("over"));
   for (const name of ["dragleave", "drop"]) zone.addEventListener(name, () => zone.classList.remove("over"));
 }

@@ -1,4 +1,10 @@
-import { all, call, ended, html, onClick, onSubmit, one, send } from "./common.js";
+import { all, call, ended, html, notes, onClick, onSubmit, one, send } from "./common.js";
+
+// An image cannot say why it failed; asking again as data can.
+for (const image of all("figure img")) {
+  const explain = () => send("GET", image.src).catch((error) => image.replaceWith(...notes([`${image.alt}: ${error.message}`])));
+  image.addEventListener("error", explain);
+}
 
 function showServingVersion() {
   history.replaceState(null, "", `${location.pathname}#versions`);

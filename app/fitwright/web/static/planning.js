@@ -45,5 +45,6 @@ onSubmit(form, async (button) => {
     ...notes(plan.notes),
     html("section", { class: "card" }, table(headings, rows)),
   );
+  one("#runs").scrollIntoView({ block: "start" });
   if (button?.value === "xlsx") await save(await send("POST", "/api/v1/designs?format=xlsx", design));
 });

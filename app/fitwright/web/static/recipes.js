@@ -96,4 +96,5 @@ onSubmit(form, async (button) => {
     html("section", { class: "card" }, recipeTable(found.solutions, Object.values(asked.goals).some(isLimited))),
     ...plots(asked, found),
   );
+  one("#recipes").scrollIntoView({ block: "start" });
 });

@@ -2,6 +2,12 @@ import { all, attempt, call, html, onSubmit, one } from "./common.js";
 
 const form = one("#train");
 const ticked = (role) => all(`[name=${role}]:checked`, form).map((box) => box.value);
+const { holdout, held } = form.elements;
+const holdoutColumn = () => /^column (.*)/s.exec(holdout.value)?.[1];
+
+const askForValues = () => (held.closest("label").hidden = held.disabled = !holdoutColumn());
+holdout.addEventListener("change", askForValues);
+askForValues();
 
 // A column is an input or an output, never both.
 form.addEventListener("change", ({ target }) => {
@@ -17,7 +23,7 @@ function rowNumbers(text) {
 }
 
 onSubmit(form, async () => {
-  const { model, family, axis, group, holdout, excluded, application, spectrum } = form.elements;
+  const { model, family, axis, group, excluded, application, spectrum, basis } = form.elements;
   const request = {
     model: model.value,
     dataset: form.dataset.id,
@@ -26,10 +32,11 @@ onSubmit(form, async () => {
     method: { family: family.value },
     exclude_rows: rowNumbers(excluded.value),
   };
-  if (spectrum?.checked) request.spectrum = JSON.parse(spectrum.value);
+  if (spectrum?.checked) request.spectrum = { ...JSON.parse(spectrum.value), basis: basis.value || null };
   if (axis.value) request.curve = { axis: axis.value };
   if (group.value) request.group_by = [group.value];
-  if (holdout.value) request.holdout = Number(holdout.value);
+  if (holdoutColumn()) request.holdout = { column: holdoutColumn(), values: held.value.split(";").map((value) => value.trim()) };
+  else if (holdout.value) request.holdout = Number(holdout.value);
   if (application.value) request.application = application.value;
   if (!request.outputs.length) throw new Error("Tick at least one output: what the model should predict.");
   if (!request.inputs.length && !request.spectrum && !request.curve) {

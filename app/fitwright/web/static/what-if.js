@@ -2,8 +2,9 @@ import { curveChart, intervalChart } from "./charts.js";
 import { all, bounded, call, html, notes, one, table } from "./common.js";
 
 const form = one("#what-if");
-const { url, version, axis, outputs } = JSON.parse(form.dataset.model);
+const { url, axis, outputs } = JSON.parse(form.dataset.model);
 const STEPS = 200;
+const CARD_PADDING = 42;
 
 /** Ties a slider to its number field. Both stay inside the measured range. */
 function link(slider) {
@@ -43,15 +44,12 @@ function valueCard(output, found) {
 function curveCard(output, found, points) {
   const rows = Object.entries(found.characteristics).filter(([, reached]) => reached);
   const cells = rows.map(([name, reached]) => [output.characteristics[name], ...Object.values(bounded(reached))]);
-  return [curveChart(points, found, axis, output), rows.length ? table(["Characteristic", "Predicted", "90% interval"], cells) : null];
+  return [curveChart(points, found, axis, output, one("#answer").clientWidth - CARD_PADDING), rows.length ? table(["Characteristic", "Predicted", "90% interval"], cells) : null];
 }
 
 async function predict() {
   const entries = all("[data-input]", form).map((f) => [f.dataset.input, f.type === "number" ? Number(f.value) : f.value]);
-  const inputs = Object.fromEntries(entries);
-  const reply = axis
-    ? await call("POST", `${url}/curve`, { conditions: inputs, version })
-    : (await call("POST", `${url}/predict`, { rows: [inputs], version })).predictions[0];
+  const reply = await call("POST", url, Object.fromEntries(entries));
   const cards = outputs.map((output) => {
     const body = (axis ? curveCard : valueCard)(output, reply.outputs[output.name], reply.axis);
     return html("section", { class: "card" }, html("h3", {}, output.caption), body);
