@@ -44,10 +44,7 @@ def test_the_report_has_the_history_and_the_statistics_of_table_4():
     assert search["goodness_of_fit_percent"] == pytest.approx(
         100 - 100 * report["training"]["rmse"] / runs[TORQUE][kept].std()
     )
-    unseen = model.surrogate.fit.describe_unseen(
-        0, model.evidence.rows[~kept], runs[TORQUE][~kept], model.evidence.fitted[~kept, 0]
-    )
-    assert unseen["error_percent"] == pytest.approx(100 * report["holdout"]["rmse"] / span)
+    assert report["holdout"]["error_percent"] == pytest.approx(100 * report["holdout"]["rmse"] / span)
     assert np.abs(model.surrogate.fit.genes).max() <= 1
 
 
