@@ -6,7 +6,8 @@ import sys
 import typer
 from pydantic import ValidationError
 
-from fitwright.commands import backup, keys, serve
+from fitwright.client import FitwrightError
+from fitwright.commands import backup, keys, predict, serve, train
 from fitwright.errors import InputError, ServiceError
 
 app = typer.Typer(
@@ -16,6 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # those print local variables, keys among them
 )
 app.command()(serve.serve)
+app.command()(train.train)
+app.command()(predict.predict)
 app.command()(backup.backup)
 app.command()(backup.restore)
 app.add_typer(keys.app, name="keys")
@@ -30,5 +33,5 @@ def main() -> None:
         app()
     except (InputError, ServiceError) as error:
         sys.exit(f"Error: {' '.join(map(str, error.args))}")
-    except (OSError, ValidationError) as error:
+    except (OSError, ValidationError, FitwrightError) as error:
         sys.exit(f"Error: {error}")

@@ -63,3 +63,6 @@ class Line:
 
     def promote(self, version, **options):
         return ok(self.api.put(f"{self.path}/aliases/production", json={"version": version} | options))
+
+    def retrain_on_the_same_data(self, **settings):
+        return self.api.train(self.dataset, self.model, **SETTINGS | settings)["version"]

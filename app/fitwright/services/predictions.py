@@ -97,6 +97,7 @@ def source(ref: VersionRef) -> dict[str, Any]:
 def checked_prediction(
     surrogate: Surrogate, rows: list[dict[str, Any]], options: PredictionOptions, name_rows: bool = True
 ) -> Prediction:
+    """Neither counted nor traced: for trying a model out."""
     prediction = surrogate.predict(surrogate.read(rows), options.level)
     raise_if_refused(prediction.findings, len(rows), options.extrapolate, name_rows)
     return prediction

@@ -56,6 +56,11 @@ def result_records(
     return records
 
 
+def withdrawn_references(connection: sa.Connection, model: str) -> set[str]:
+    references = sa.select(measurements.c.reference).where(measurements.c.model == model)
+    return set(connection.scalars(references.except_(references.where(CURRENT))))
+
+
 def _versions_like(connection: sa.Connection, serving: VersionView) -> set[int]:
     """Those whose inputs and outputs mean the same as the serving version's, where they have them."""
 

@@ -13,7 +13,7 @@ from fitwright.services.callers import Caller
 from fitwright.services.context import Context
 from fitwright.services.datasets import get_dataset, load_table, store_dataset
 from fitwright.services.jobs import JobKind, JobView, TimeLimit, enqueue
-from fitwright.services.result_rows import Record, result_records
+from fitwright.services.result_rows import Record, result_records, withdrawn_references
 from fitwright.services.training import TrainingRequest, check_model_name, plan_version
 from fitwright.services.versions import get_version, load_trained
 from fitwright.services.views import Request
@@ -53,10 +53,16 @@ def submit_retraining(context: Context, caller: Caller, model: str, request: Ret
     if serving.dataset is None:
         raise ConflictError(f"Version {serving.version} of {model} was imported without its dataset. Train it here.")
     trained, about = load_trained(context, model, serving.version), get_dataset(context, serving.dataset)
+    if "instrument_correction" in trained.report:
+        raise ConflictError(
+            f"Version {serving.version} of {model} is corrected for a second instrument, and its dataset is the first "
+            "one's. Retrain the first instrument's model, then correct that again."
+        )
     settings, notes = TrainingSettings.model_validate(serving.settings), list[str]()
     earlier = _with_roles(load_table(context, about.id), trained.evidence)
     with context.database.read() as connection:
         records = result_records(connection, serving, trained.surrogate, earlier, notes)
+        withdrawn = withdrawn_references(connection, model)
     references, excluded = earlier[REFERENCE].values, _rows(len(earlier), settings.exclude_rows)
     for reference in references[excluded]:
         records.pop(reference, None)
@@ -68,7 +74,8 @@ def submit_retraining(context: Context, caller: Caller, model: str, request: Ret
             f"trained on, and there are {len(new)}. Send them to /api/v1/models/{model}/measurements. {' '.join(notes)}"
         )
     held_out = set(new[::-_ONE_HELD_OUT_IN])  # spread over time, so that a recent change is learnt and tested
-    kept = np.array([reference not in records for reference in references], dtype=bool)
+    outdated = withdrawn | records.keys()
+    kept = np.array([reference not in outdated for reference in references], dtype=bool)
     table = stack([earlier.take(kept), _as_table(earlier, records, held_out, settings)], [])
     notes.append(f"Results of {len(records)} references were added, and {len(held_out)} held out for the comparison.")
     changes: dict[str, Any] = {} if request.method is None else {"method": request.method, "method_by_output": {}}

@@ -1,0 +1,43 @@
+"""What the commands that call a running server share."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import httpx
+import typer
+
+from fitwright.client import Client, is_local
+from fitwright.errors import InputError
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+Url = Annotated[str, typer.Option(envvar="FITWRIGHT_URL", help="The server. Its key is read from FITWRIGHT_KEY.")]
+Files = Annotated[list[Path], typer.Argument(exists=True, dir_okay=False, help="Spreadsheets, CSV or the like.")]
+
+
+def connect(url: str) -> Client:
+    """This machine's own admin key is only ever sent to this machine."""
+    from fitwright.settings import Settings
+
+    url = url if "://" in url else f"http://{url}"
+    try:
+        local = is_local(url)
+    except httpx.InvalidURL:
+        raise InputError(f"{url} is not an address like {DEFAULT_URL}.") from None
+    key = os.environ.get("FITWRIGHT_KEY")
+    if not key and local:
+        settings = Settings()
+        if settings.admin_key is not None:
+            key = settings.admin_key.get_secret_value()
+        elif settings.key_file.exists():
+            key = settings.key_file.read_text()
+    if not key or not (key.isascii() and key.strip().isprintable()):
+        raise InputError("This needs a key. Put it in the environment variable FITWRIGHT_KEY.")
+    return Client(url, key)
+
+
+def tell(notes: list[str]) -> None:
+    """On standard error, which leaves standard output to the result."""
+    for note in notes:
+        typer.echo(note, err=True)
