@@ -110,8 +110,10 @@ def _print_report(report: dict[str, Any], notes: list[str]) -> None:
     from rich.table import Table
 
     console = Console(markup=False, highlight=False, emoji=False)
-    table = Table("Output", "Scored on", "RMSE", "MAPE %", "R²", "In 90% interval", box=box.SIMPLE_HEAD)
+    table = Table("Output", "Scored on", "RMSE", "MAPE %", "R²", "Coverage", box=box.SIMPLE_HEAD, collapse_padding=True)
     table.columns[0].overflow = "fold"
+    for column in table.columns[1:]:
+        column.no_wrap = True
     for name, output in report["outputs"].items():
         for part in ("training", "cross_validation", "holdout"):
             if scores := output[part]:
