@@ -153,4 +153,4 @@ class GaussianProcess(ByOutput):
 
 def point_count(rows: int) -> int:
     """How many rows carry the solution: its cost grows as rows x points²."""
-    return int(np.clip(math.sqrt(4e10 / rows), 200, EXACT_ROWS))
+    return EXACT_ROWS if rows <= EXACT_ROWS else int(np.clip(math.sqrt(4e10 / rows), 200, 1_200))

@@ -14,12 +14,13 @@ from fitwright_models.families.by_output import ByOutput
 from fitwright_models.numerics.scaling import Scaling
 from fitwright_models.numerics.separated import chebyshev, enrich, products
 from fitwright_models.training.samples import Samples
-from fitwright_models.training.tuning import at_most, inner_folds, tuning_record
+from fitwright_models.training.tuning import at_most, inner_folds
 
 MAX_FEATURES = 40
 MAX_VALUES = 5_000_000
-_RIDGES = [10.0, 1.0, 1e-2, 1e-6]
-_MOST_TUNED_MODES = 20
+_TRIED = [(10.0, True), (0.5, True), (1e-3, True), (1e-6, False)]  # ridge, centred
+_HIGHEST_DEGREE = 4
+_MOST_TUNED_MODES = 30
 _PATIENCE = 4
 _TUNING_ROWS = 2_000
 _BLOCK_ROWS = 4_096
@@ -46,7 +47,10 @@ class Spgd(ByOutput):
 
     family: Literal["spgd"] = "spgd"
     modes: int | None = Field(None, ge=1, le=100, description="How many products are summed.")
-    degree: int = Field(4, ge=1, le=10, description="The most that the degree may rise to, from 1.")
+    degree: int | None = Field(
+        None, ge=1, le=10, description="Of every polynomial. Left out, it rises from 1 as the modes stop gaining."
+    )
+    centred: bool | None = Field(None, description="Subtract the mean first. A pure product needs one mode without.")
     ridge: float | None = Field(None, ge=0, le=1e12, description="A penalty on each factor's coefficients.")
 
     def check(self, samples: Samples) -> None:
@@ -57,40 +61,47 @@ class Spgd(ByOutput):
             )
 
     def fit_one(self, samples: Samples, seed: int) -> Fit:
-        count, ridge, tuning = self.modes, self.ridge, None
-        if count is None or ridge is None:
+        count, ridge, centred = self.modes, self.ridge, self.centred
+        if count is None or ridge is None or centred is None:
             part = at_most(samples, _TUNING_ROWS, seed)
-            folds, ridges = inner_folds(part, seed, 3), _RIDGES if ridge is None else [ridge]
-            outcomes = [self._best_count(part, folds, each) for each in ridges]
-            tuning = tuning_record("ridge", ridges, [error for error, _ in outcomes])
-            ridge = float(tuning["chosen"])
-            count = outcomes[ridges.index(ridge)][1]
-        scaling, unit = Scaling.symmetric(samples.x), samples.y.std() or 1.0
-        modes = np.concatenate(list(islice(self._modes(samples, scaling, unit, ridge), count)), axis=2)
-        modes[0] *= unit
-        method = self.model_dump() | {"modes": count, "ridge": ridge}
+            folds = inner_folds(part, seed, 3)
+            tried = dict.fromkeys(
+                (each if ridge is None else ridge, around if centred is None else centred) for each, around in _TRIED
+            )
+            outcomes = {choice: self._best_count(part, folds, *choice) for choice in tried}
+            ridge, centred = min(outcomes, key=outcomes.__getitem__)
+            count = outcomes[ridge, centred][1]
+        scaling = Scaling.symmetric(samples.x)
         return SpgdFit(
-            scaling=scaling, modes=modes, mean=samples.y.mean(), details={"method": method, "tuning": tuning}
+            scaling=scaling,
+            modes=np.concatenate(list(islice(self._modes(samples, scaling, ridge, centred), count)), axis=2),
+            mean=centred * samples.y.mean(),
+            details={"method": self.model_dump() | {"modes": count, "ridge": ridge, "centred": centred}},
         )
 
-    def _modes(self, samples: Samples, scaling: Scaling, unit: float, ridge: float) -> Iterator[Floats]:
-        levels = np.array([len(np.unique(column)) for column in samples.x.T])
-        y = (samples.y[:, 0] - samples.y.mean()) / unit
-        return enrich(chebyshev(scaling.apply(samples.x), self.degree), y, np.minimum(levels - 1, self.degree), ridge)
+    def _basis(self, samples: Samples, scaling: Scaling) -> Floats:
+        return chebyshev(scaling.apply(samples.x), self.degree or _HIGHEST_DEGREE)
 
-    def _best_count(self, samples: Samples, folds: list[Bools], ridge: float) -> tuple[float, int]:
+    def _modes(self, samples: Samples, scaling: Scaling, ridge: float, centred: bool) -> Iterator[Floats]:
+        basis, y = self._basis(samples, scaling), samples.y[:, 0] - centred * samples.y.mean()
+        highest = np.minimum([len(np.unique(column)) - 1 for column in samples.x.T], basis.shape[2] - 1)
+        unit = np.abs(y).max() or 1.0
+        for mode in enrich(basis, y / unit, highest, ridge, self.degree or 1):
+            mode[0] *= unit
+            yield mode
+
+    def _best_count(self, samples: Samples, folds: list[Bools], ridge: float, centred: bool) -> tuple[float, int]:
         """The least cross-validated error, and the number of modes that gives it. The folds advance together."""
-        scaling, unit = Scaling.symmetric(samples.x), samples.y.std() or 1.0
-        basis = chebyshev(scaling.apply(samples.x), self.degree)
-        errors = np.zeros(len(samples))
+        scaling = Scaling.symmetric(samples.x)
+        basis, errors = self._basis(samples, scaling), np.zeros(len(samples))
         for tested in folds:
-            errors[tested] = (samples.y[tested, 0] - samples.y[~tested].mean()) / unit
-        paths = zip(*(self._modes(samples.subset(~tested), scaling, unit, ridge) for tested in folds), strict=True)
+            errors[tested] = samples.y[tested, 0] - centred * samples.y[~tested].mean()
+        paths = zip(*(self._modes(samples.subset(~tested), scaling, ridge, centred) for tested in folds), strict=True)
         least, best = np.inf, self.modes or 1
         for count, modes in enumerate(islice(paths, self.modes or _MOST_TUNED_MODES), start=1):
             for tested, mode in zip(folds, modes, strict=True):
                 errors[tested] -= products(basis[:, tested], mode)[:, 0]
-            error = float(np.sqrt(np.square(errors).mean()))
+            error = float(np.linalg.norm(errors))
             if self.modes or error < 0.99 * least:
                 least, best = error, count
             elif count - best >= _PATIENCE:

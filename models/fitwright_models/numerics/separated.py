@@ -8,6 +8,7 @@ import scipy
 from fitwright_models.arrays import Floats, Ints
 
 _SWEEPS = 25
+_FREE_SWEEPS = 1  # with every factor free, so that an interaction without main effects can take hold
 _SETTLED = 1e-3  # a sweep that lowers the squared error by less than this share is the last
 _LEAST_GAIN = 0.02
 
@@ -26,12 +27,12 @@ def products(basis: Floats, modes: Floats) -> Floats:
     return (basis @ modes).prod(axis=0)
 
 
-def enrich(basis: Floats, y: Floats, highest: Ints, ridge: float) -> Iterator[Floats]:
+def enrich(basis: Floats, y: Floats, highest: Ints, ridge: float, degree: int = 1) -> Iterator[Floats]:
     """Modes (d, degree + 1, 1), each fitted to what the earlier ones leave of y (n,).
 
-    `highest` (d,) caps each input's degree. The degree starts at 1, and rises when a mode gains little.
+    `highest` (d,) caps each input's degree. The degree rises from `degree` when a mode gains little.
     """
-    degree, squares = 1, y @ y
+    squares = y @ y
     while True:
         mode = fit_mode(basis, y, np.minimum(highest, degree), ridge)
         y = y - products(basis, mode)[:, 0]
@@ -44,25 +45,38 @@ def enrich(basis: Floats, y: Floats, highest: Ints, ridge: float) -> Iterator[Fl
 def fit_mode(basis: Floats, y: Floats, degrees: Ints, ridge: float) -> Floats:
     """Alternating ridge solves, from factors of 1. Every factor has a mean square of 1 while another is solved."""
     inputs, count, size = basis.shape
-    mode, factors = np.zeros((inputs, size, 1)), np.ones((inputs, count))
+    mode = np.zeros((inputs, size, 1))
     mode[:, 0] = 1.0
-    varied = np.flatnonzero(degrees).tolist() or [0]
-    terms = {j: np.ascontiguousarray(basis[j, :, : degrees[j] + 1].T) for j in varied}
-    penalties = {j: (ridge + 1e-12 * count) * np.eye(degrees[j] + 1) for j in varied}
-    amplitude, squares = 0.0, y @ y
-    for _ in range(_SWEEPS):
-        later = np.cumprod(factors[::-1], axis=0)[::-1]
-        earlier = np.ones(count)
-        for j in varied:
-            design = terms[j] * (earlier * later[j + 1] if j + 1 < inputs else earlier)
-            found = scipy.linalg.lapack.dgesv(design @ design.T + penalties[j], design @ y)[2]
+    terms = {j: np.ascontiguousarray(basis[j, :, : degrees[j] + 1].T) for j in np.flatnonzero(degrees).tolist() or [0]}
+    penalties = {j: (ridge + 1e-12 * count) * np.eye(degrees[j] + 1) for j in terms}
+
+    total = y @ y
+
+    def solved(j: int, others: Floats | float, sparse: bool) -> tuple[Floats, float]:
+        """A factor's coefficients, and the sum of squares that they explain."""
+        design = terms[j] * others
+        gram, moments = design @ design.T + penalties[j], design @ y
+        found = scipy.linalg.lapack.dgesv(gram, moments)[2]
+        explained, level = found @ moments, moments[0] / gram[0, 0]
+        # A factor stays constant unless it passes Schwarz's criterion: otherwise idle inputs soak up other effects.
+        if not sparse or total - level * moments[0] > (total - explained) * count ** (degrees[j] / count):
+            return found, explained
+        return np.append(level, np.zeros(degrees[j])), level * moments[0]
+
+    # The first factor solved sets the mode's course, so the input that explains most on its own goes first.
+    order = sorted(terms, key=lambda j: -solved(j, 1.0, False)[1])
+    factors, amplitude, squares = np.ones((len(order) + 1, count)), 0.0, total
+    for sweep in range(_SWEEPS):
+        later, earlier = np.cumprod(factors[:0:-1], axis=0)[::-1], np.ones(count)
+        for place, j in enumerate(order):
+            found, _ = solved(j, earlier * later[place], sweep >= _FREE_SWEEPS)
             values = found @ terms[j]
             amplitude = (values @ values / count) ** 0.5
-            if amplitude > 1e-12:  # otherwise this input alone explains nothing, and its factor stays
-                mode[j, : len(found), 0], factors[j] = found / amplitude, values / amplitude
-            earlier = earlier * factors[j]
+            if amplitude > 1e-12:  # otherwise nothing is left to explain, and the factor stays
+                mode[j, : len(found), 0], factors[place] = found / amplitude, values / amplitude
+            earlier = earlier * factors[place]
         squares, before = np.square(y - amplitude * earlier).sum(), squares
-        if before - squares <= _SETTLED * before:
+        if sweep > _FREE_SWEEPS and before - squares <= _SETTLED * before:
             break
-    mode[varied[-1]] *= amplitude
+    mode[0] *= amplitude
     return mode

@@ -39,7 +39,7 @@ class Budget:
     @property
     def folds_scored(self) -> int:
         """Of the five inner folds."""
-        return max(1, min(5, self._shared(12_000) // self.rows))
+        return max(1, min(5, self._shared(10_000) // self.rows))
 
     @property
     def relearns(self) -> bool:

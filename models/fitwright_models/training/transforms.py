@@ -99,7 +99,7 @@ def _power_choices(y: Floats) -> list[float]:
 
 
 def _loss(samples: Samples, logged: Bools, power: float, seed: int) -> float:
-    """Minus the log-likelihood of one output on its own scale, under the better of two models of the transformed data."""
+    """Minus the log-likelihood of one output on its own scale, under the better of two models."""
     transformed = Transforms.of(samples.x, logged, np.array([power])).applied(samples)
     _, loss = _JUDGE.learn(transformed, seed, len(samples), evaluations=12)
     loss = min(loss, _linear_loss(transformed))
