@@ -35,20 +35,21 @@ class AlignedFit(Fit, tag="aligned_curves"):
     grid: Floats  # (g,) scaled times
     shape: Kriging  # conditions to the values on the grid
     log_output: bool
+    starts_from_zero: bool
     doubt: Doubt
     details: dict[str, Any]
 
     def predict(self, x: Floats) -> Floats:
         values = np.empty(len(x))
         for points, rows, members, scaled in self._blocks(x):
-            values[rows] = _between_columns(self.shape.at(points), members, self.grid, scaled)
+            values[rows] = _between_columns(self._shapes(points), members, self.grid, scaled)
         return self._on_own_scale(values)
 
     def estimate(self, x: Floats) -> Estimate:
         values, spreads, unsupported = np.empty(len(x)), np.empty(len(x)), np.empty(len(x), dtype=bool)
         doubt = self.doubt
         for points, rows, members, scaled in self._blocks(x):
-            values[rows] = _between_columns(self.shape.at(points), members, self.grid, scaled)
+            values[rows] = _between_columns(self._shapes(points), members, self.grid, scaled)
             # Column j is for the curves that are left once the j shortest have ended. Only a tail's steps are
             # borrowed, not its level, so losing curves costs less than their absence would.
             by_count = self.space.spread(doubt.support.variances(points)[:, ::-1])
@@ -70,6 +71,12 @@ class AlignedFit(Fit, tag="aligned_curves"):
             # One curve is the usual request, and broadcasting is quicker than looking it up for every point.
             which = members if len(points) > 1 else slice(None)
             yield points, rows, which, self.warp.scaled(self.timing.at(points), which, x[rows, -1])
+
+    def _shapes(self, points: Floats) -> Floats:
+        shapes = self.shape.at(points)
+        if self.starts_from_zero:  # a hair below it would put the whole curve out of the domain
+            shapes[:, 0] = np.maximum(shapes[:, 0], 0.0)
+        return shapes
 
     def _on_own_scale(self, values: Floats) -> Floats:
         return (np.exp(np.minimum(values, _LARGEST_EXPONENT)) if self.log_output else values)[:, None]

@@ -65,6 +65,7 @@ def fit_aligned(samples: Samples, align: bool | None, log_output: bool | None) -
         grid=whole.grid,
         shape=Kriging.of(best.shape, points, whole.shapes),
         log_output=best.log_output,
+        starts_from_zero=bool(samples.y.min() == 0 and any(trace.measured[0] == 0 for trace in traces)),
         doubt=_doubt(whole, points, _error_profile(best, search.freedom, whole.grid)),
         details=_details(best, trials if search.freedom else []),
     )

@@ -37,6 +37,8 @@ _SMALLEST_CHANGE = 0.01  # of its level
 _CURVES_AT_ONCE = 256
 _DIP = 0.01  # of the rise
 _FALL_FROM_A_PEAK = 0.02  # of the rise
+_START_UP = 0.12  # of the time to half rise
+_ABRUPT = 4.0  # times the slope that follows
 
 
 class Rise(NamedTuple):
@@ -51,11 +53,11 @@ class Rise(NamedTuple):
 
     @classmethod
     def of(cls, axis: Floats, values: Floats) -> "Rise":
-        curves = np.arange(len(values))
+        curves, values = np.arange(len(values)), _without_start_up(axis, values)
         floor, ceiling = np.minimum.accumulate(values, axis=1), np.maximum.accumulate(values, axis=1)
         top = (values - floor).argmax(axis=1)
         low, high = floor[curves, top], values[curves, top]
-        # Torque may start from zero as the dies close. ML is then the dip that follows, not the first reading.
+        # After a slower start from zero, ML is the dip that follows, not the first reading.
         early = (np.arange(values.shape[1]) <= top[:, None]) & (values <= (0.7 * low + 0.3 * high)[:, None])
         dips = (ceiling - values) * early
         dip, lowest = dips.argmax(axis=1), (values == low[:, None]).argmax(axis=1)
@@ -83,6 +85,24 @@ class Rise(NamedTuple):
         fallen = (best - risen > _FALL_FROM_A_PEAK * height) & (best > self.low[:, None] + height / 2)
         curves, first = np.arange(len(best)), fallen.argmax(axis=1)
         return np.where(fallen[curves, first], (best >= best[curves, first][:, None]).argmax(axis=1), -1)
+
+
+def _without_start_up(axis: Floats, values: Floats) -> Floats:
+    """Torque may jump from zero as the dies close. That step is no part of the cure, so it is levelled."""
+    curves, positions, elapsed = np.arange(len(values)), np.arange(values.shape[1]), axis - axis[:, :1]
+    floor = np.minimum.accumulate(values, axis=1)
+    top = (values - floor).argmax(axis=1)
+    low, high = floor[curves, top], values[curves, top]
+    halfway = (elapsed * ((positions < top[:, None]) & (2 * values < (low + high)[:, None]))).max(axis=1, keepdims=True)
+    end = (elapsed >= _START_UP * halfway).argmax(axis=1)
+    step = np.where(floor[curves, end] == low, values[curves, end] - low, 0.0)
+    if not (stepped := step > _DIP * (high - low)).any():
+        return values
+    later = (elapsed >= 2 * elapsed[curves, end, None]).argmax(axis=1)
+    gain, wait = values[curves, later] - values[curves, end], elapsed[curves, later] - elapsed[curves, end]
+    stepped &= (wait > 0) & (step * wait > _ABRUPT * gain * elapsed[curves, end])
+    crest = np.where(positions <= end[:, None], values, -np.inf).argmax(axis=1) * stepped
+    return np.where(positions < crest[:, None], values[curves, crest, None], values)
 
 
 def characteristics_of(traces: list[Trace], scorch_rise: float | None) -> Floats:

@@ -18,6 +18,7 @@ _DRIFT_OF_RANGE = 0.05
 _DRIFT_OF_VALUE = 0.01
 _MOSTLY_FORWARD = 0.65  # of the steps along the axis; shuffled rows give a half
 _RESTART = 0.2  # of the points: a shorter step back is a glitch within one curve
+_JITTER = 0.02  # of the axis: a digitised curve wanders back and forth by less, however many points it passes
 _GAP_BETWEEN_LEVELS = 0.1  # of the widest gap between a condition's values
 
 
@@ -57,7 +58,9 @@ def _sweeps(axis: Floats, labels: Ints) -> Ints:
     forward, backward = (steps > 0).sum(), (steps < 0).sum()
     sweeps = np.zeros(len(axis), dtype=int)
     if max(forward, backward) >= _MOSTLY_FORWARD * (forward + backward):
-        sweeps[order[1:]] = ((steps if backward > forward else -steps) > _RESTART).cumsum()
+        restarts = (steps if backward > forward else -steps) > _RESTART
+        far = np.abs(np.diff(axis[order])) > _JITTER * _spans(axis, labels)[order[1:]]
+        sweeps[order[1:]] = (restarts & far).cumsum()
     return np.zeros_like(sweeps) if are_fragments(label_rows(labels, sweeps)) else sweeps
 
 
@@ -102,11 +105,17 @@ def _levels(values: Floats) -> Ints:
     return (gaps > _GAP_BETWEEN_LEVELS * gaps.max()).cumsum()[members]
 
 
+def _spans(values: Floats, labels: Ints) -> Floats:
+    """Per row, the range of the values that share its label."""
+    lowest, highest = values[first_rows(labels)], values[first_rows(labels)]
+    np.minimum.at(lowest, labels, values)
+    np.maximum.at(highest, labels, values)
+    return (highest - lowest)[labels]
+
+
 def _drift(values: Floats, curves: Ints) -> float:
     """The most that a value changes within one curve."""
-    highest = values[first_rows(curves)]
-    np.maximum.at(highest, curves, values)
-    return float((highest[curves] - values).max())
+    return float(_spans(values, curves).max())
 
 
 def _is_slight(column: Column, drift: float) -> bool:

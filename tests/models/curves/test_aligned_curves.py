@@ -70,6 +70,19 @@ def test_three_cure_curves_predict_a_fourth_with_a_single_rise(train_torque, des
     assert curve.in_domain
 
 
+def test_curves_that_start_from_zero_stay_in_the_domain_and_keep_their_characteristics(train_torque, torque):
+    columns = {column.name: column.values.copy() for column in simulated_torque().columns}
+    columns["time"][::200] = columns["torque"][::200] = 0
+    from_zero = train_torque(Table.of(**columns)).surrogate
+    for celsius in (155, 160, 165, 170):
+        curve, usual = (predict_curve(model, {"temperature": celsius}) for model in (from_zero, torque.surrogate))
+        assert curve.in_domain
+        for name in ("ml", "t10", "t90"):
+            assert curve.characteristics[0][name]["value"] == pytest.approx(
+                usual.characteristics[0][name]["value"], rel=0.01
+            )
+
+
 def test_the_unit_of_time_and_the_order_of_rows_change_nothing(train_torque, torque):
     table = simulated_torque()
     table = table.take(np.random.default_rng(0).permutation(len(table)))

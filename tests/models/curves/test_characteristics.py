@@ -53,6 +53,22 @@ def test_ml_is_the_dip_after_the_warm_up_and_a_peak_need_not_be_mh(start):
     assert {name: values[name] for name in expected} == pytest.approx(expected, rel=0.01)
 
 
+@pytest.mark.parametrize("ml", [1.5, 8])
+def test_a_jump_from_zero_is_not_the_start_of_the_cure_even_with_no_dip_after_it(ml):
+    values = found((first_order(TIME) - 1.5 + ml) * (TIME > 0))
+    assert (values["ml"], values["ts2"], values["t90"]) == pytest.approx((ml, 2.446, 6.605), rel=1e-3)
+
+
+def test_a_cure_that_starts_at_once_keeps_its_first_reading_as_ml():
+    assert found(first_order(TIME, onset=0))["ml"] == pytest.approx(1.5, rel=1e-3)
+
+
+def test_a_digitised_curve_that_wanders_back_along_its_steep_start_is_still_one_curve():
+    time = np.concatenate([np.random.default_rng(0).uniform(0, 0.05, 40), TIME[10::12]])
+    table = Table.of(t=time, s=first_order(time))
+    assert len(measured_curves(table, [], ["s"], CurveOptions(axis="t")).curves) == 1
+
+
 def test_what_a_curve_never_reaches_is_missing():
     small = found(first_order(TIME) * 0.15)
     assert np.isfinite([small["ts1"], small["t90"]]).all()
