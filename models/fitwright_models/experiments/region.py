@@ -46,7 +46,7 @@ class Region:
 
     def points(self, settings: Floats) -> Floats:
         """The points nearest to these settings."""
-        points = ((settings - self.low) / np.where(self.free, self.span, np.inf)).clip(0, 1)
+        points = (settings.clip(self.low, self.high) - self.low) / np.where(self.free, self.span, np.inf)
         for position, levels in self.levels.items():
             points[:, position] = (np.searchsorted((levels[1:] + levels[:-1]) / 2, settings[:, position]) + 0.5) / len(
                 levels

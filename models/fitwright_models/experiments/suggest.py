@@ -140,7 +140,8 @@ class _Improving:
         own = np.square(self._deviations) * (variances / (variances + _NOISE))[:, None]
         unsure = np.sqrt(own + variances[:, None] * self._surprise)
         gains = (np.maximum(self._objective(self._values + draw * unsure) - self._best, 0.0) for draw in self._draws)
-        return sum(gains) / _DRAWS + 1e-9 * self._expected
+        # The last factor leans towards the unknown: on expected improvement alone, batches stay on the first peak.
+        return sum(gains) / _DRAWS * np.sqrt(variances) + 1e-9 * self._expected
 
     def take(self, row: int) -> None:
         self._best = max(self._best, self._expected[row])

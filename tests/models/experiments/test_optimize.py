@@ -127,6 +127,13 @@ def test_a_mixture_keeps_its_total_without_being_asked():
     assert "a + b + c = 1" in answer["notes"][0]
 
 
+def test_a_block_is_held_and_not_chosen_for_being_lucky():
+    runs = grid(a=range(4), block=["first", "second"])
+    answer = solve(trained(runs | {"y": 1 + runs["a"] + (runs["block"] == "first")}).surrogate, HIGHEST)
+    assert answer["solutions"][0]["inputs"] == {"a": 3, "block": "second"}
+    assert "held at 'second'" in answer["notes"][0]
+
+
 def test_min_probability_keeps_away_from_the_limits(grafting):
     solution = best(grafting, PAPERS_GOALS, bounds=CUBE, min_probability=0.8)
     assert solution["probability"] == pytest.approx(0.8, abs=1e-3)
