@@ -87,6 +87,12 @@ def test_two_models_are_optimised_together(api, model, grafting_data):
     assert reply["solutions"][0]["outputs"][f"{other}.{GRAFTING}"]["value"] == pytest.approx(3, abs=1e-4)
 
 
+def test_a_search_says_when_its_model_has_found_no_signal(api, grafting_data):
+    with_run_9 = api.train(grafting_data, inputs=INPUTS, outputs=[TORQUE], **SURFACE)["model"]
+    reply = ok(api.post(f"/models/{with_run_9}/optimize", json={"goals": {TORQUE: {"kind": "minimize"}}}))
+    assert f"predicts {TORQUE} no better than its mean" in reply["notes"][0]
+
+
 def test_the_exploring_routes(api, model):
     def ask(route, **request):
         return ok(api.post(f"/models/{model}/{route}", json=request))

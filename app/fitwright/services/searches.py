@@ -12,7 +12,7 @@ from fitwright.services.callers import Caller
 from fitwright.services.context import Context
 from fitwright.services.designs import RunSheet, SheetFormat
 from fitwright.services.jobs import JobKind, JobView, TimeLimit, enqueue, only_result
-from fitwright.services.versions import load_trained
+from fitwright.services.versions import get_report, load_trained
 from fitwright.services.views import ModelName
 from fitwright_models.experiments import explore, optimize, pareto, sensitivity, suggest
 from fitwright_models.experiments.factors import Options
@@ -79,7 +79,7 @@ class _Submitted(Options):
 
 
 def load_models(context: Context, model: str, request: OfModels) -> tuple[dict[str, Surrogate], dict[str, Any]]:
-    """The models by name, and the fields by which a reply says what they were."""
+    """The models by name, and the fields by which a reply says what they were and how far to trust them."""
     served = [context.registry.served(model, request.version)]
     served += [context.registry.served(other.model, other.version) for other in request.other_models]
     models = {own.ref.model: own.surrogate for own in served}
@@ -91,33 +91,43 @@ def load_models(context: Context, model: str, request: OfModels) -> tuple[dict[s
         "example": any(own.ref.example for own in served),
         "notice": " ".join(own.ref.notice for own in served if own.ref.notice) or None,
         "other_models": [{"model": own.ref.model, "version": own.ref.version} for own in served[1:]],
+        "notes": [
+            f"{own.ref.model} predicts {name} no better than its mean, so do not act on differences in it."
+            for own in served
+            for name, report in get_report(context, own.ref.model, own.ref.version)["outputs"].items()
+            if not report["beats_mean"]
+        ],
     }
     return models, heading
 
 
+def _reply(heading: dict[str, Any], result: dict[str, Any]) -> dict[str, Any]:
+    return heading | result | {"notes": heading["notes"] + result["notes"]}
+
+
 def find_optimum(context: Context, model: str, request: OptimizeRequest) -> dict[str, Any]:
     models, heading = load_models(context, model, request)
-    return heading | optimize.optimize(models, request)
+    return _reply(heading, optimize.optimize(models, request))
 
 
 def find_pareto_front(context: Context, model: str, request: ParetoRequest) -> dict[str, Any]:
     models, heading = load_models(context, model, request)
-    return heading | pareto.pareto_front(models, request)
+    return _reply(heading, pareto.pareto_front(models, request))
 
 
 def map_window(context: Context, model: str, request: WindowRequest) -> dict[str, Any]:
     models, heading = load_models(context, model, request)
-    return heading | explore.operating_window(models, request).as_reply()
+    return _reply(heading, explore.operating_window(models, request).as_reply())
 
 
 def trace_profiles(context: Context, model: str, request: ProfileRequest) -> dict[str, Any]:
     models, heading = load_models(context, model, request)
-    return heading | explore.profiles(models, request).as_reply()
+    return _reply(heading, explore.profiles(models, request).as_reply())
 
 
 def measure_sensitivity(context: Context, model: str, request: SensitivityRequest) -> dict[str, Any]:
     models, heading = load_models(context, model, request)
-    return heading | sensitivity.sobol_indices(models, request)
+    return _reply(heading, sensitivity.sobol_indices(models, request))
 
 
 def suggest_experiments(
@@ -127,7 +137,7 @@ def suggest_experiments(
     trained = load_trained(context, model, heading["version"])
     measured = trained.evidence.settings[~trained.evidence.held_out]
     found = suggest.suggest_runs(trained.surrogate, measured, request)
-    return RunSheet(found.sheet, heading | found.reply).in_format(format)
+    return RunSheet(found.sheet, _reply(heading, found.reply)).in_format(format)
 
 
 def submit_search(
@@ -144,7 +154,7 @@ def _plan_optimization(context: Context, claim: Claim) -> Plan[Commit]:
     job = _Submitted.model_validate(claim.request)
     request = OptimizeJobRequest.model_validate(job.request)
     models, heading = load_models(context, job.model, request)
-    return only_result(heading | (yield from optimize.optimization(models, request)))
+    return only_result(_reply(heading, (yield from optimize.optimization(models, request))))
 
 
 def _plan_pareto_front(context: Context, claim: Claim) -> Plan[Commit]:
@@ -152,7 +162,7 @@ def _plan_pareto_front(context: Context, claim: Claim) -> Plan[Commit]:
     request = ParetoJobRequest.model_validate(job.request)
     models, heading = load_models(context, job.model, request)
     task = partial(pareto.pareto_front, models, request)
-    return only_result(heading | (yield from one(task)))
+    return only_result(_reply(heading, (yield from one(task))))
 
 
 OPTIMIZATION = JobKind("optimization", _plan_optimization)

@@ -23,7 +23,7 @@ def dependences(values: Floats) -> list[Dependence]:
     left = np.flatnonzero(np.ptp(values, axis=0) > 0)
     while len(left) > 1:
         own = values[:, left]
-        deviations = own.std(axis=0)
+        deviations = (own / np.ptp(own, axis=0)).std(axis=0) * np.ptp(own, axis=0)  # tiny values would square to 0
         standard = (own - own.mean(axis=0)) / deviations
         variances, directions = np.linalg.eigh(standard.T @ standard / len(standard))
         loadings = np.abs(directions[:, 0])
