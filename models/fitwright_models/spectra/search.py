@@ -21,8 +21,8 @@ from fitwright_models.training.tuning import at_most
 
 _COMPARED_SAMPLES = 400
 _FEWEST_FOR_CURVATURE = 15  # samples; on fewer, a nonlinear model wins only by luck
-_PER_FAMILY = 4
-_TOLERANCE = 1.25  # of the best error: differences within it do not repeat on new samples
+_PER_FAMILY = 6
+_TOLERANCE = 1.5  # of the best error: differences within it do not repeat on new samples
 
 Member = tuple[Preprocessing, Method]
 
