@@ -67,7 +67,7 @@ def test_a_result_matches_the_latest_prediction_and_its_version(line):
         ({"strenght": 25}, "Did you mean 'strength'"),
         ({"strength": -999}, "not possible"),
         ({"strength": 1e200}, "not possible"),
-        ({"strength": "25"}, "strength"),
+        ({"strength": "25"}, "strength is '25': send a finite number"),
         ({"strength": True}, "strength"),
         ({"strength": [25, 26]}, "not predicted as a curve"),
         ({"strength": 26}, "in row 1"),

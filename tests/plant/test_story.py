@@ -8,6 +8,9 @@ from contextlib import contextmanager
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from fitwright.services.context import Context
+from fitwright.services.monitoring import monitor
+from fitwright.settings import Settings
 from tests.support.line import MIDDLE, NOISE, Line
 from tests.support.server import ADMIN_KEY, Server, eventually, ok, refusal, unique
 
@@ -82,7 +85,10 @@ def test_train_serve_drift_retrain_promote_under_load_and_roll_back(tmp_path):
         assert [entry["action"] for entry in audit[:3]] == ["model.rollback", "model.promote", "version.create"]
         assert {entry["key_name"][:7] for entry in audit if entry["action"] == "measurements.add"} == {"predict"}
         refusal(mes.get("/audit"), 403)
+        line.predict([None])  # only in a worker's memory when the server is told to stop
 
+    stopped = Context(Settings(data_dir=tmp_path / "data", database_url=None))
+    assert monitor(stopped, line.model).predictions == seen.count(1) + 161
     logged = [json.loads(text) for text in server.log.splitlines() if text.startswith("{")]
     assert any(entry["message"] == "drift.start" and entry["request_id"] for entry in logged)
     assert not any(entry.get("path", "").endswith("/predict") for entry in logged)

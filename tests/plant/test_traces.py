@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.line import MIDDLE, Line
-from tests.support.server import Server, ok, refusal, unique
+from tests.support.line import MIDDLE
+from tests.support.server import ok, refusal, unique
 
 
 def test_only_rows_with_a_reference_are_stored_and_all_are_counted(line):
@@ -74,18 +74,3 @@ def test_traces_outlive_their_version_and_guard_their_model(line):
     assert ok(line.send(lot={"strength": 25}))["stored"] == 1
     assert "with_history" in refusal(line.api.delete(line.path), 409)
     ok(line.api.delete(line.path, params={"with_history": True}))
-
-
-def test_counts_survive_a_stop_and_traces_a_kill(tmp_path):
-    server = Server(tmp_path)
-    with server:
-        line = Line(server.api)
-        line.predict([None, None])
-    with server:
-        line.api = server.api
-        assert line.get("/monitor")["predictions"] == 2
-        line.predict(["last words"])
-        server.process.kill()
-    with server:
-        line.api = server.api
-        assert line.get("/predictions")["items"][0]["reference"] == "last words"

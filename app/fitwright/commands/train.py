@@ -39,7 +39,8 @@ def train(
         "spectrum": {} if spectrum else None,
         "application": application,
     }
-    request = {name: value for name, value in given.items() if value is not None} | _parsed(settings)
+    request: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    request |= _parsed(settings)
     model = model or re.sub(r"[^A-Za-z0-9._]+", "-", files[0].stem).strip("-._")[:100] or "model"
     with connect(url) as client:
         dataset = client.upload(*files)

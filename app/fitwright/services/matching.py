@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import sqlalchemy as sa
-from pydantic import Field
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from fitwright.errors import InputError
 from fitwright.services.context import Context
@@ -28,9 +28,20 @@ _FINEST_DEVIATION = 1e-9  # of the value, for a model that fitted its data exact
 _NOISE_PAST_A_LIMIT = 10  # standard deviations: a reading may fall a little below zero, but not to -999
 
 
+def _with_one_message(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    """In the place of one for each type that it could have been."""
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError("send a finite number without quotes or a unit, or for a curve a list of them") from None
+
+
+Measured = Annotated[Annotated[float, Field(strict=True)] | Axis | None, WrapValidator(_with_one_message)]
+
+
 class Result(Request):
     reference: Reference
-    outputs: dict[str, Annotated[float, Field(strict=True)] | Axis | None] = Field(
+    outputs: dict[str, Measured] = Field(
         description="Measured values in the model's units. For a curve: characteristics such as t90, or lists."
     )
     axis: Axis | None = Field(None, description="Where a curve was measured; by default, where it was predicted.")

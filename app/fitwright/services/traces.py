@@ -78,7 +78,8 @@ def latest_traces(connection: sa.Connection, model: str, references: Sequence[st
 def _conditions(model: str, wanted: TraceSelection) -> list[sa.ColumnElement[bool]]:
     conditions = [traces.c.model == model]
     if wanted.reference is not None:
-        conditions.append(traces.c.reference == wanted.reference)
+        # As a subquery, which keeps SQLite from choosing the index of times when a period is given too.
+        conditions = [traces.c.id.in_(sa.select(traces.c.id).where(*conditions).filter_by(reference=wanted.reference))]
     if wanted.since is not None:
         conditions.append(traces.c.created_at >= wanted.since)
     if wanted.until is not None:
