@@ -77,10 +77,10 @@ def test_from_a_workbook_to_a_prediction_and_a_recipe(demo, open_page, workbook)
 def test_swagger_predicts_and_shows_a_plot(demo, open_page):
     page = open_page(demo)
     press(page, "API")
-    page.get_by_role("button", name="Authorize").first.click()
+    page.locator(".auth-wrapper .authorize").click()  # by class, as finding roles in so large a page is slow
     page.locator(".modal-ux input").fill(ADMIN_KEY)
-    page.get_by_role("button", name="Apply credentials").click()
-    page.get_by_role("button", name="Close").click()
+    page.locator(".modal-ux .authorize").click()
+    page.locator(".modal-ux .btn-done").click()
 
     def opened(path):
         operation = page.locator(".opblock", has=page.locator(f"[data-path='/api/v1{path}']"))
@@ -88,14 +88,14 @@ def test_swagger_predicts_and_shows_a_plot(demo, open_page):
         return operation
 
     predicting = opened("/predict/grafting-torque")
-    predicting.get_by_role("button", name="Execute").click()
+    predicting.locator(".execute").click()
     answer = json.loads(predicting.locator(".live-responses-table .highlight-code pre").inner_text())
     assert answer["example"] and 40 < answer["outputs"]["final_torque_nm"]["value"] < 55
 
     drawing = opened("/models/{name}/versions/{n}/plots/{plot}")
     for format, source in (("png", "^blob:"), ("svg", "^data:image/svg")):
         drawing.locator("[data-param-name=format] select").select_option(format)
-        drawing.get_by_role("button", name="Execute").click()
+        drawing.locator(".execute").click()
         image = drawing.locator(".live-responses-table img")
         expect(image).to_have_attribute("src", re.compile(source))
         assert image.evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
