@@ -87,10 +87,11 @@ class Auto(Method):
 def _best_blend(samples: Samples, seed: int) -> Plan[Fit]:
     budget = Budget(*samples.y.shape)
     transforms = yield from choose_transforms(samples, budget.transform_rows, seed)
+    transformed = transforms.applied(samples)
     selections = yield from together(
         [
-            select(samples.for_outputs([output]), transforms.for_output(output), budget, seed)
-            for output in range(budget.outputs)
+            select(samples.for_outputs([k]), transformed.for_outputs([k]), transforms.for_output(k), budget, seed)
+            for k in range(budget.outputs)
         ]
     )
     return (yield from one(partial(_unbiased, _blend(transforms, selections), at_most(samples, _BIAS_ROWS, seed))))

@@ -30,6 +30,9 @@ class Boosting(TreeMethod):
     random_cuts: bool = Field(True, description="Random cuts suit smooth effects; the best cuts suit sharp thresholds.")
     linear_trend: bool | None = Field(None, description="Fit a linear trend first, and the trees to what it leaves.")
 
+    def most_leaves(self, samples: Samples) -> int:
+        return (self.trees or _MOST_TUNED_TREES) * min(len(samples), 2**self.max_depth)
+
     def fit_one(self, samples: Samples, seed: int) -> TreesFit:
         if self.trees is None or self.linear_trend is None:
             return self._tuned(samples, seed).fit_one(samples, seed)

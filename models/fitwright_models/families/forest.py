@@ -6,12 +6,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from fitwright_models.errors import InputError
 from fitwright_models.families.tree import TUNING_ROWS, Remainder, TreeMethod, TreesFit
 from fitwright_models.training.samples import Samples
 from fitwright_models.training.tuning import at_most, inner_folds, relative_error
 
-MAX_LEAVES = 5_000_000
 _ROWS_PER_LEAF_STEP = 2_000  # a tuned tree has about this many leaves at most
 _TUNING_TREES = 10
 
@@ -25,13 +23,8 @@ class Forest(TreeMethod):
     max_depth: int = Field(18, ge=1, le=64, description="The most cuts above a leaf.")
     linear_trend: bool | None = Field(None, description="Fit a linear trend first, and the trees to what it leaves.")
 
-    def check(self, samples: Samples) -> None:
-        per_tree = min(len(samples) // (self.min_leaf or least_leaf(samples)), 2**self.max_depth)
-        if (leaves := per_tree * self.trees * samples.y.shape[1]) > MAX_LEAVES:
-            raise InputError(
-                f"This forest could have {leaves:,} leaves, and the limit is {MAX_LEAVES:,}. "
-                "Raise min_leaf, or use fewer trees or outputs."
-            )
+    def most_leaves(self, samples: Samples) -> int:
+        return self.trees * min(len(samples) // (self.min_leaf or least_leaf(samples)), 2**self.max_depth)
 
     def fit_one(self, samples: Samples, seed: int) -> TreesFit:
         if self.min_leaf is None or self.linear_trend is None:

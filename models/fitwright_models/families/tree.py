@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from fitwright_models.arrays import Floats
+from fitwright_models.errors import InputError
 from fitwright_models.families.base import Fit, Method
 from fitwright_models.families.by_output import ByOutput
 from fitwright_models.families.idmd import Idmd, LinearFit
@@ -15,8 +16,9 @@ from fitwright_models.numerics.trees import Grower, Trees
 from fitwright_models.training.samples import Samples
 from fitwright_models.training.tuning import at_most, inner_folds, relative_error, tuning_record
 
+MAX_LEAVES = 5_000_000
 TUNING_ROWS = 20_000
-_MOST_LEAVES = 20_000
+_MOST_TUNED_LEAVES = 20_000
 
 
 class TreesFit(Fit, tag="trees_fit"):
@@ -66,6 +68,17 @@ class Remainder:
 
 
 class TreeMethod(ByOutput):
+    def most_leaves(self, samples: Samples) -> int:
+        """For one output."""
+        raise NotImplementedError
+
+    def check(self, samples: Samples) -> None:
+        if (leaves := self.most_leaves(samples) * samples.y.shape[1]) > MAX_LEAVES:
+            raise InputError(
+                f"These trees could have {leaves:,} leaves, and the limit is {MAX_LEAVES:,}. "
+                "Lower max_depth, or use fewer trees or outputs."
+            )
+
     def joined(self, fits: list[TreesFit]) -> Fit:
         return TreesFit.side_by_side(fits)
 
@@ -77,13 +90,16 @@ class Tree(TreeMethod):
     min_leaf: int | None = Field(None, ge=1, le=10**6, description="The fewest rows under a rule; larger is coarser.")
     max_depth: int = Field(24, ge=1, le=64, description="The most conditions in a rule.")
 
+    def most_leaves(self, samples: Samples) -> int:
+        return min(len(samples) // self.min_leaf if self.min_leaf else _MOST_TUNED_LEAVES, 2**self.max_depth)
+
     def fit_one(self, samples: Samples, seed: int) -> TreesFit:
         if self.min_leaf is not None:
             remainder = Remainder(samples, linear_trend=False, seed=seed, random_cuts=False)
             tree = remainder.grower.grow(remainder.values, min_samples_leaf=self.min_leaf, max_depth=self.max_depth)
             return remainder.explained_by([tree], 1.0, self)
         part = at_most(samples, TUNING_ROWS, seed)
-        folds, least = inner_folds(part, seed), 1 + len(samples) // _MOST_LEAVES
+        folds, least = inner_folds(part, seed), 1 + len(samples) // _MOST_TUNED_LEAVES
         sizes = [least * size for size in (64, 32, 16, 8, 5, 3, 2, 1) if size == 1 or least * size < len(part)]
         learners = {size: partial(self.model_copy(update={"min_leaf": size}).fit_one, seed=seed) for size in sizes}
         tuning = tuning_record("min_leaf", sizes, [relative_error(learn, part, folds) for learn in learners.values()])

@@ -16,7 +16,7 @@ from fitwright_models.training.transforms import Transforms, steepness
 from fitwright_models.training.tuning import inner_folds
 
 _PRECISE = 0.2  # an error under this share of the output's standard deviation
-_SHRINKAGE = 30.0
+_SHRINKAGE, _MOST_SHRINKAGE = 30.0, 2.5
 _LEAST_WEIGHT = 0.06
 _TIE = 0.002  # of the blend's RMSE
 
@@ -27,9 +27,11 @@ class Selection(NamedTuple):
     leaderboard: list[dict[str, Any]]
 
 
-def select(samples: Samples, transforms: Transforms, budget: Budget, seed: int) -> Plan[Selection]:
-    """For one output."""
-    transformed, folds = transforms.applied(samples), inner_folds(samples, seed)[: budget.folds_scored]
+def select(
+    samples: Samples, transformed: Samples, transforms: Transforms, budget: Budget, seed: int
+) -> Plan[Selection]:
+    """For one output, given as measured and as transformed."""
+    folds = inner_folds(samples, seed)[: budget.folds_scored]
     scored = np.flatnonzero(np.logical_or.reduce(folds)) if folds else np.arange(0)
     measured = samples.y[scored, 0]
 
@@ -76,7 +78,7 @@ def blend_weights(residuals: Floats, groups: int) -> Floats:
     count = residuals.shape[1]
     residuals = residuals / (np.sqrt(np.square(residuals).sum(axis=0).min()) or 1.0)
     # With residuals in place of predictions the loss is homogeneous, so rescaling meets the constraint exactly.
-    system = np.vstack([residuals, np.sqrt(_SHRINKAGE / groups) * np.eye(count), np.ones(count)])
+    system = np.vstack([residuals, np.sqrt(min(_SHRINKAGE / groups, _MOST_SHRINKAGE)) * np.eye(count), np.ones(count)])
     weights = scipy.optimize.nnls(system, np.append(np.zeros(len(system) - 1), 1.0), maxiter=50 * count)[0]
     weights[weights < min(_LEAST_WEIGHT * weights.sum(), weights.max())] = 0.0
     return weights / weights.sum()

@@ -101,7 +101,7 @@ def test_outputs_walked_together_are_as_when_fitted_alone(rng, samples_of, metho
 
 @pytest.mark.parametrize(
     ("method", "remedy"),
-    [(Forest(trees=2_000, min_leaf=1), "Raise min_leaf"), (Elm(units=2_000), "at most 1,500 units")],
+    [(Forest(trees=2_000, min_leaf=1), "Lower max_depth"), (Elm(units=2_000), "at most 1,500 units")],
 )
 def test_what_would_exhaust_memory_is_refused(rng, samples_of, method, remedy):
     with pytest.raises(InputError, match=remedy):
