@@ -100,8 +100,7 @@ def register(curves: CurveSet, alignment: Alignment) -> Registration | None:
 
 def _landmarks(curves: CurveSet, alignment: Alignment) -> Floats | None:
     points = curves.curve_points
-    central = int(np.square(points - points.mean(axis=0)).sum(axis=1).argmin())
-    landmarks = landmarks_of(curves.outlines, alignment, curves.origin, central)
+    landmarks = landmarks_of(curves.outlines, alignment, curves.origin, points)
     for curve, gaps in curves.gaps.items() if alignment.shares else ():
         landmarks[curve, in_gaps(curves.origin + np.exp(landmarks[curve]), gaps)] = np.nan
     timed = ~np.isnan(landmarks).any(axis=1)

@@ -14,6 +14,7 @@ _STRETCH_POINTS = 48
 _COARSE_STRETCHES = np.geomspace(1 / 20, 20, 31)
 _FINE_STRETCHES = np.geomspace(1 / 1.25, 1.25, 9)
 _LEAST_OVERLAP = 0.4
+_STILL_RISING = 0.5  # the time after 90% of the rise, over that from 50 to 90%; a straight line gives 0.25
 _SHORTEST_STAGE = 1.02  # the least ratio of one landmark to the one before
 
 
@@ -58,23 +59,38 @@ class Warp(Stored, tag="curve_warp"):
         return np.log(np.maximum(scaled, 1e-300)) if self.logarithmic else scaled
 
 
-def landmarks_of(traces: list[Trace], alignment: Alignment, origin: float, central: int) -> Floats:
-    """(curves, k) logarithms of times since the origin; NaN for a curve that lacks the feature."""
+def landmarks_of(traces: list[Trace], alignment: Alignment, origin: float, points: Floats) -> Floats:
+    """(curves, k) logarithms of times since the origin; NaN for a curve that lacks the feature.
+
+    `points` has each curve's scaled conditions.
+    """
     if alignment.stretch:
+        central = np.square(points - points.mean(axis=0)).sum(axis=1).argmin()
         times = np.array(list(_stretches(traces, origin, traces[central])))[:, None]
     elif alignment.shares:
-        times = _rise_times(traces, np.array(alignment.shares)) - origin
+        times = _rise_times(traces, points, np.array(alignment.shares)) - origin
     else:
         times = np.empty((len(traces), 0))
     return np.log(np.where(times > 0, times, np.nan))
 
 
-def _rise_times(traces: list[Trace], shares: Floats) -> Floats:
+def _rise_times(traces: list[Trace], points: Floats, shares: Floats) -> Floats:
     """A family that mostly falls, as in stress relaxation, is timed by its fall."""
     axes, values = stacked([trace.axis for trace in traces]), stacked([trace.smooth for trace in traces])
     rise, fall = Rise.of(axes, values), Rise.of(axes, -values)
     main = fall if np.nansum(fall.height) > 3 * np.nansum(rise.height) else rise
-    return main.times_at(main.height[:, None] * shares)
+    return main.times_at(_full_heights(main, points)[:, None] * shares)
+
+
+def _full_heights(rise: Rise, points: Floats) -> Floats:
+    """A test stopped in mid-rise would seem a quick, weak cure, so it goes by the nearest finished one's height."""
+    half, most = rise.times_at(rise.height[:, None] * np.array([0.5, 0.9])).T
+    stopped = rise.axis[:, -1] - most < _STILL_RISING * (most - half)
+    finished, heights = np.flatnonzero(~stopped & ~np.isnan(rise.height)), rise.height.copy()
+    for curve in np.flatnonzero(stopped) if stopped.sum() < len(finished) else ():
+        nearest = finished[np.square(points[finished] - points[curve]).sum(axis=1).argmin()]
+        heights[curve] = max(heights[curve], heights[nearest])
+    return heights
 
 
 def _stretches(traces: list[Trace], origin: float, template: Trace) -> Iterator[float]:

@@ -164,3 +164,9 @@ def test_a_long_gap_in_one_curve_is_bridged_by_the_others(train_torque, gap):
     report = train_torque(table, holdout={"column": "temperature", "values": [160]}).report["outputs"]["torque"]
     assert report["holdout"]["mape"] < 1.5
     assert report["characteristics"]["t90"]["holdout"]["mape"] < 3
+
+
+def test_a_replicate_stopped_in_mid_rise_does_not_pass_for_a_quick_cure(train_torque):
+    table = simulated_torque([150, 160, 170, 180, 160], [30, 20, 12, 8, 2.8], scatter=0)
+    report = train_torque(table, holdout={"column": "temperature", "values": [170]}).report["outputs"]["torque"]
+    assert report["holdout"]["mape"] < 1.5
