@@ -22,7 +22,7 @@ MAX_WAITING = 200
 class SideWorkers:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        preload = ["fitwright.services.training", "fitwright.tables.reader"]
+        preload = ["fitwright.services.training", "fitwright.tables.reader", "fitwright.services.searches"]
         self.pool = WorkerPool(PROCESSES, niceness=10, preload=preload)
         self._waiting = 0
 

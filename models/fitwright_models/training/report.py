@@ -119,7 +119,8 @@ def _left_out(problem: Problem, group_by: list[str]) -> str:
 
 def _beats_the_mean(measured: Floats, predicted: Floats, means: Floats, groups: np.ndarray) -> bool:
     """The gain must matter, and must exceed one standard error across groups."""
-    gains = np.square(means - measured) - np.square(predicted - measured)
+    size = np.abs(measured).max() or 1.0
+    gains = np.square((means - measured) / size) - np.square((predicted - measured) / size)
     by_group = np.bincount(np.unique(groups, return_inverse=True)[1], gains)
     steady = by_group.mean() > by_group.std(ddof=1) / math.sqrt(len(by_group))
     return bool(steady and rmse(measured, predicted) < (1 - _LEAST_GAIN) * rmse(measured, means))
