@@ -13,6 +13,7 @@ from fitwright.api.problems import Reply
 from fitwright.api.routing import TheContext
 from fitwright.services.callers import Role
 from fitwright.services.views import Window
+from fitwright.web import assets
 from fitwright.web.wording import FILTERS
 
 if TYPE_CHECKING:
@@ -69,5 +70,5 @@ def _templates() -> "jinja2.Environment":
         lstrip_blocks=True,
     )
     templates.filters |= {function.__name__: function for function in FILTERS}
-    templates.globals["release"] = __version__
+    templates.globals |= {"release": __version__, "static": assets.ADDRESS}
     return templates

@@ -3,7 +3,6 @@
 import asyncio
 import base64
 from contextlib import suppress
-from importlib.resources import files
 
 from fastapi.responses import HTMLResponse
 
@@ -13,6 +12,7 @@ from fitwright.db.schema import now
 from fitwright.errors import InputError
 from fitwright.services import datasets, versions
 from fitwright.services.plots import PlotOptions, plots_of
+from fitwright.web import assets
 from fitwright.web.headers import POLICY
 from fitwright.web.rendering import filled
 
@@ -36,7 +36,7 @@ async def get_printable_report(name: ModelPath, n: VersionPath, hub: TheHub) -> 
             image = await version_plot(hub, served.ref, plot.name, PlotOptions(format="svg", output=plot.output))
             plot.url = "data:image/svg+xml;base64," + base64.b64encode(image).decode()
             plots.append(plot)
-    styles = (files("fitwright.web") / "static" / "base.css").read_text(encoding="utf-8")
+    styles = (assets.FOLDER / "base.css").read_text(encoding="utf-8")
     values = {"version": version, "report": report, "dataset": dataset, "plots": plots, "styles": styles}
     text = await asyncio.to_thread(filled, "report.html", written=now(), **values)
     disposition = f'inline; filename="{name}-{n}-report.html"'

@@ -1,16 +1,14 @@
 """Everything that a browser can open, added to the application."""
 
 import asyncio
-import mimetypes
 
 from fastapi import APIRouter, FastAPI, Request, Response
-from starlette.staticfiles import StaticFiles
 
 from fitwright.api.access import browser_caller
 from fitwright.api.routing import TheContext
 from fitwright.errors import UnauthenticatedError
 from fitwright.services.models import list_models
-from fitwright.web import data_pages, model_pages, report, signing_in
+from fitwright.web import assets, data_pages, model_pages, report, signing_in
 from fitwright.web.headers import POLICY, SWAGGER_POLICY
 from fitwright.web.rendering import TheWindow, page
 
@@ -37,8 +35,7 @@ def swagger(request: Request) -> Response:
 
 
 def add_pages(app: FastAPI) -> None:
-    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which no browser would run
-    app.mount("/static", StaticFiles(packages=[("fitwright.web", "static")]))
+    app.mount(assets.ADDRESS, assets.Assets())
     for pages in (
         routes,
         signing_in.routes,
