@@ -21,6 +21,8 @@ from fitwright_models.training.problem import prepare
 from fitwright_models.training.settings import TrainingSettings
 from fitwright_models.training.splits import grouped_folds, merged_groups
 from fitwright_models.training.train import train
+from fitwright_models.training.verdict import Contest, verdict
+from fitwright_models.variables import Variable
 
 labels = st.lists(st.integers(0, 9), min_size=2, max_size=40).map(np.array)
 
@@ -182,3 +184,10 @@ def test_what_cannot_work_is_refused_before_training(change, message):
     table = Table.of(time=np.arange(6.0), grade=list("ababab"), y=np.arange(6.0))
     with pytest.raises(InputError, match=message):
         prepare(table, TrainingSettings(**{"inputs": ["time"], "outputs": ["y"]} | change))
+
+
+def test_the_verdict_names_the_one_group_that_hides_a_signal():
+    a = np.arange(12.0)
+    contest = Contest(a, np.where(a == 3, 40, a), np.full(12, 5.5), np.arange(12), np.arange(1, 13))
+    assert (contest.beats_mean, contest.signal) == (False, "uncertain")
+    assert "most of it comes from row 4" in verdict(Variable(name="y", label="y"), contest, None, "rows")

@@ -32,7 +32,7 @@ def start_of(context: Context, served: Served) -> Start:
         measured = trained.evidence.measured
         ends = zip(np.nanmin(measured, axis=0).tolist(), np.nanmax(measured, axis=0).tolist(), strict=True)
         names = (output.name for output in served.surrogate.outputs)
-        weak = [name for name, entry in trained.report["outputs"].items() if not entry["beats_mean"]]
+        weak = [name for name, entry in trained.report["outputs"].items() if entry["signal"] == "none"]
         served.derived[Start] = Start(_typical_inputs(trained), dict(zip(names, ends, strict=True)), weak)
     return served.derived[Start]
 

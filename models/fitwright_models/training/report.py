@@ -15,9 +15,7 @@ from fitwright_models.surrogate import Surrogate
 from fitwright_models.training.evidence import Evidence
 from fitwright_models.training.metrics import Metrics, pure_error, rmse, score
 from fitwright_models.training.problem import Problem
-from fitwright_models.variables import Variable
-
-_LEAST_GAIN = 0.05  # of the mean predictor's RMSE
+from fitwright_models.training.verdict import Contest, verdict
 
 
 @dataclass(frozen=True)
@@ -89,12 +87,14 @@ def _output_report(
     left_out = _left_out(problem, problem.settings.group_by)
     crossed = unseen(trained, means[trained])
     squares, degrees = pure_error(measured[trained], replicates[trained])
-    scatter = math.sqrt(squares / degrees) if degrees else None
-    has_signal = _beats_the_mean(measured[trained], predicted[trained], means[trained], evidence.groups[trained])
+    only_copies = squares <= 1e-20 * (measured[trained] @ measured[trained])
+    scatter = None if only_copies else math.sqrt(squares / degrees)
+    contest = Contest(measured, predicted, means, evidence.groups, evidence.rows).only(trained)
     entry: dict[str, Any] = {
         "unit": output.unit,
-        "verdict": _verdict(output, crossed, scatter, has_signal, left_out),
-        "beats_mean": has_signal,
+        "verdict": verdict(output, contest, scatter, left_out),
+        "beats_mean": contest.beats_mean,
+        "signal": contest.signal,
         "training": score(measured[trained], evidence.fitted[trained, position]),
         "cross_validation": crossed | {"folds": validation.fold_counts[position], "left_out": left_out},
         "holdout": unseen(held_out, measured[trained].mean()) if held_out.any() else None,
@@ -115,27 +115,3 @@ def _left_out(problem: Problem, group_by: list[str]) -> str:
     if problem.layout.curve is not None:
         return "all curves at the same conditions"
     return "whole samples" if problem.layout.spectrum is not None else "all rows with the same inputs"
-
-
-def _beats_the_mean(measured: Floats, predicted: Floats, means: Floats, groups: np.ndarray) -> bool:
-    """The gain must matter, and must exceed one standard error across groups."""
-    size = np.abs(measured).max() or 1.0
-    gains = np.square((means - measured) / size) - np.square((predicted - measured) / size)
-    by_group = np.bincount(np.unique(groups, return_inverse=True)[1], gains)
-    steady = by_group.mean() > by_group.std(ddof=1) / math.sqrt(len(by_group))
-    return bool(steady and rmse(measured, predicted) < (1 - _LEAST_GAIN) * rmse(measured, means))
-
-
-def _verdict(output: Variable, crossed: Metrics, scatter: float | None, has_signal: bool, left_out: str) -> str:
-    def amount(value: float | None) -> str:
-        return output.quantity(float(f"{value or 0.0:.3g}"))
-
-    verdict = (
-        f"Leaving out {left_out}, the typical error (RMSE) of {output.name} is {amount(crossed['rmse'])}; "
-        f"always answering the mean gives {amount(crossed['mean_predictor_rmse'])}."
-    )
-    if not has_signal:
-        verdict += " The model does no better than the mean: it has found no signal in these inputs."
-    if scatter is not None:
-        verdict += f" Replicates scatter by {amount(scatter)}, which no model can explain."
-    return verdict
