@@ -24,7 +24,6 @@ from fitwright.errors import InputError, ServiceError
 from fitwright.logs import configure_logging
 from fitwright.processes import exit_with_parent
 from fitwright.settings import Settings
-from fitwright.tables.source import MAX_FILES
 from fitwright.web.headers import with_safe_headers
 from fitwright.web.rendering import problem_page, wants_page
 from fitwright.web.site import add_pages
@@ -52,7 +51,6 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
         lifespan=_lifespan,
         openapi_tags=[{"name": name} for name in _FIRST_TAGS],
         generate_unique_id_function=lambda route: route.name,
-        form_limits={"max_files": MAX_FILES},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.hub = hub
@@ -90,7 +88,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     hub: Hub = app.state.hub
     snapshot = hub.registry.refresh()
     for binding in snapshot.bindings.values():
-        with suppress(InputError):  # one unreadable model must not keep the others from serving
+        with suppress(ServiceError):  # one unreadable model must not keep the others from serving
             hub.registry.load(snapshot.find(binding.model))
     stop = threading.Event()
     threading.Thread(target=hub.registry.follow, args=[stop], name="registry", daemon=True).start()
@@ -98,8 +96,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     gc.freeze()
     gc.set_threshold(20_000, 20, 20)
     sys.setswitchinterval(0.001)
-    warming = asyncio.create_task(asyncio.to_thread(hub.side.pool.started))
+    hub.side.pool.start()
     yield
     stop.set()
-    await warming
     hub.side.pool.close()

@@ -58,7 +58,7 @@ class WorkerPool:
         self._closed = False
         self._tenders = [threading.Thread(target=self._tend, name="worker", daemon=True) for _ in range(size)]
 
-    def started(self) -> None:
+    def start(self) -> None:
         for tender in self._tenders:
             tender.start()
 

@@ -19,6 +19,7 @@ from fitwright.errors import InputError
 from fitwright.services.callers import Caller, Role
 from fitwright.services.context import Context
 from fitwright.services.views import NAME_PATTERN, Window
+from fitwright.tables.source import MAX_FILES
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
@@ -79,6 +80,7 @@ def router(tag: str, role: Role, prefix: str = "/api/v1") -> APIRouter:
         prefix=prefix,
         tags=[tag],
         route_class=GuardedRoute,
+        form_limits={"max_files": MAX_FILES},
         dependencies=[Depends(_BEARER)],
         responses={
             "4XX": {"description": f"Refused, with the reason. Needs the role `{role}`."} | _PROBLEM,

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import sqlalchemy as sa
@@ -60,13 +60,20 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
-        """One transaction, on disk when the block ends."""
+    def write(self, is_bulk: bool = False) -> Iterator[sa.Connection]:
+        """One transaction, on disk when the block ends. After bulk ones, call `checkpoint`."""
         with _translated_errors(), self.engine.begin() as connection:
             if self.is_sqlite:
+                connection.exec_driver_sql(f"PRAGMA wal_autocheckpoint = {0 if is_bulk else 1000}")
                 # Taking the lock first makes writers queue; taking it midway fails with "database is locked".
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+
+    def checkpoint(self) -> None:
+        """Copy SQLite's log into its main file. The data is safe either way; this lets the log be reused."""
+        if self.is_sqlite:
+            with suppress(UnavailableError), self.read() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:

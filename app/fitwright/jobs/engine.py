@@ -22,7 +22,7 @@ class LocalEngine:
     def __init__(self, processes: int) -> None:
         preload = ["fitwright_models.training.train", "scipy.linalg", "scipy.special"]
         self._pool = WorkerPool(processes, niceness=10, preload=preload)
-        self._pool.started()
+        self._pool.start()
 
     @property
     def workers(self) -> int:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from fitwright.db import schema
 from fitwright.db.database import Database
-from fitwright.errors import NotFoundError, UnavailableError
+from fitwright.errors import ConflictError, InputError, NotFoundError, UnavailableError
 from fitwright.services.callers import SUPPLIED_ADMIN, Caller, digest
 from fitwright.settings import Settings
 from fitwright_models import artifact
@@ -103,7 +103,12 @@ class Registry:
                 data = connection.scalar(sa.select(contents.c.surrogate).where(contents.c.version_id == ref.id))
             if data is None:
                 raise NotFoundError(f"Version {ref.version} of {ref.model} has been deleted.")
-            served = Served(ref, artifact.from_bytes(data, Surrogate), len(data) * _BYTES_PER_STORED_BYTE)
+            try:
+                served = Served(ref, artifact.from_bytes(data, Surrogate), len(data) * _BYTES_PER_STORED_BYTE)
+            except InputError as error:
+                raise ConflictError(
+                    f"Version {ref.version} of {ref.model} is damaged in the database. Restore a backup, or train again."
+                ) from error
             self._make_room(served.size)
             self._loaded[ref.id] = served
             return served
