@@ -53,7 +53,7 @@ def test_a_column_for_each_curve(cells, header, condition, value):
 
 
 def test_layout_overrides_the_guess_either_way(cells):
-    assert cells("time,NR,SBR\n0,1,4\n1,2,5\n", layout="curves")["curve"] == ["NR", "NR", "SBR", "SBR"]
+    assert cells("time,old,new\n0,1,4\n1,2,5\n", layout="curves")["curve"] == ["old", "old", "new", "new"]
     assert list(cells("time,150,160\n0,1,4\n1,2,5\n", layout="table")) == ["time", "150", "160"]
 
 
@@ -121,3 +121,13 @@ def test_intervals_of_a_rheometer_with_a_caption_beside_the_names(read):
 )
 def test_conditions_in_a_name(text, expected):
     assert {name: condition.value for name, condition in parse_conditions(text).items()} == expected
+
+
+def test_columns_named_for_materials_are_curves(cells):
+    assert cells("time,NR,SBR\n0,1,4\n1,2,5\n")["curve"] == ["NR", "NR", "SBR", "SBR"]
+    assert list(cells("time,pressure,Tan(delta)\n0,1,4\n1,2,5\n")) == ["time", "pressure", "tan_delta"]
+
+
+def test_details_beside_a_title_do_not_name_curves(cells):
+    table = cells("Rheometer,,Date:,2024-01-02\n150°,,160°,\n" + "Time/min,M/dNm," * 2 + "\n0,1,0,2\n1,2,1,3\n")
+    assert (table["curve"], table["time"]) == (["150°", "150°", "160°", "160°"], [0, 1, 0, 1])

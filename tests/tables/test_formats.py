@@ -3,9 +3,11 @@ import io
 import zipfile
 
 import numpy as np
+import odf.table
 import pandas as pd
 import pytest
 import xlwt
+from odf.opendocument import OpenDocumentSpreadsheet
 
 from fitwright.errors import InputError, TooLargeError
 from fitwright.tables import source
@@ -24,8 +26,22 @@ def test_the_encoding_is_detected_and_named(read, encoding):
     assert (reading.table["mix"].cells(), reading.table["density"].unit) == (CLEAN["mix"], "kg/m³")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "header"),
+    [
+        ("cp1251", "Время;Момент"),
+        ("gbk", "时间;扭矩"),
+        ("cp1252", "Größe (µm);Zement (kg/m³)"),
+        ("cp1252", "Cement (kg/m³);Water (kg/m³);Sand (kg/m³);Size (µm)"),
+    ],
+)
+def test_a_code_page_is_told_from_a_few_words_among_many_numbers(read, encoding, header):
+    text = header + "\r\n" + (";".join(["1,5"] * len(header.split(";"))) + "\r\n") * 300
+    assert [column.label for column in read(text.encode(encoding)).table.columns] == header.split(";")
+
+
 def test_the_encoding_can_be_given(cells):
-    assert cells("Время;Момент\n1;2\n".encode("cp1251"), encoding="cp1251") == {"время": [1], "момент": [2]}
+    assert cells("Czas;Gęstość\n1;2\n".encode("cp1250"), encoding="cp1250") == {"czas": [1], "gęstość": [2]}
     with pytest.raises(InputError, match="no encoding 'klingon'"):
         cells(TEXT, encoding="klingon")
     with pytest.raises(InputError, match="not ascii text"):
@@ -47,6 +63,38 @@ def test_xls_and_ods(cells):
             archive.writestr(name, original.read(name).replace(b"<table:table-row>", row))
     with pytest.raises(TooLargeError, match="rows"):
         cells(repeated.getvalue())
+
+
+def test_percentages_are_the_same_in_xls_and_ods(cells):
+    xls, book = io.BytesIO(), xlwt.Workbook()
+    book.add_sheet("Empty")
+    sheet = book.add_sheet("Data")
+    sheet.write(1, 1, "Rubber")
+    for row, share in enumerate([0.05, 0.45], 2):
+        sheet.write(row, 1, share, xlwt.easyxf(num_format_str="0.0%"))
+    book.save(xls)
+    ods, document, table = io.BytesIO(), OpenDocumentSpreadsheet(), odf.table.Table(name="Data")
+    shares = [{"valuetype": "percentage", "value": share} for share in (0.05, 0.45)]
+    for attributes in [{"valuetype": "string", "stringvalue": "Rubber"}, *shares]:
+        table.addElement(row := odf.table.TableRow())
+        row.addElement(odf.table.TableCell(numbercolumnsrepeated=2))
+        row.addElement(odf.table.TableCell(**attributes))
+    document.spreadsheet.addElement(odf.table.Table(name="Empty"))
+    document.spreadsheet.addElement(table)
+    document.write(ods)
+    assert cells(xls.getvalue()) == cells(ods.getvalue()) == {"rubber": [5, 45]}
+    with pytest.raises(InputError, match=r"Row 2.* may mean 0\.02% or 2%"):
+        cells("Rubber\n0.02\n5%\n10%\n")
+    sheet.write(65_000, 255, 1)
+    book.save(vast := io.BytesIO())
+    with pytest.raises(TooLargeError, match="cells"):
+        cells(vast.getvalue())
+
+
+def test_a_long_file_may_have_a_long_preamble(read):
+    preamble = "".join(f"Setting {number}: on\n" for number in range(2_000))
+    table = read(preamble + "x,y\n" + "1.2345678,2.3456789\n" * 55_000).table
+    assert (len(table), table["y"].values[-1]) == (55_000, 2.3456789)
 
 
 def test_the_only_sheet_with_a_table_is_taken_and_otherwise_the_user_is_asked(cells, workbook):
@@ -85,7 +133,7 @@ def test_limits_are_applied_before_loading(read, workbook, monkeypatch):
         read("x," * source.MAX_COLUMNS + "x\n" + "1," * source.MAX_COLUMNS + "1\n")
     with pytest.raises(TooLargeError, match="rows"):
         read("x\n" + "1\n" * (source.MAX_ROWS + 1))
-    monkeypatch.setattr("fitwright.tables.sheet_xml.MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr("fitwright.tables.sheet_survey.MAX_UNPACKED_BYTES", 2**20)
     repeated = io.BytesIO()
     pd.DataFrame({"remark": ["x" * 30_000] * 40}).to_excel(repeated, engine="xlsxwriter")
     with pytest.raises(TooLargeError, match="1 MiB of text"):

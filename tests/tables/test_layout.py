@@ -126,3 +126,17 @@ def test_files_with_the_same_columns_are_stacked_in_the_first_ones_units(cells):
     assert cells(files) == {"mix": ["A", "B"], "age_d": [7, 2]}
     with pytest.raises(InputError, match="differ in the columns"):
         cells({"a.csv": "x,y\n1,2\n", "b.csv": "x,z\n1,2\n"})
+
+
+@pytest.mark.parametrize("label", ["Overall mean", "Durchschnitt", "Ø", "Среднее значение", "Średnia", "均值", ""])
+def test_a_row_of_means_is_no_measurement(cells, label):
+    assert cells(f"mix,f7,f28\nA,20,30\nB,21,36\nC,25,33\n{label},22,33\n")["f7"] == [20, 21, 25]
+
+
+def test_a_mix_that_is_only_called_mean_stays(cells):
+    assert len(cells("mix,f7,f28\nA,20,30\nB,21,36\nC,25,33\nMean sand,27,39\n")["f7"]) == 4
+
+
+def test_a_group_lends_its_unit(read):
+    text = "Mix,Proportions (kg/m³),,Strength (MPa),\n,Cement,Water,7 d,28 d\nA,300,150,20,30\nB,320,160,22,33\n"
+    assert [column.unit for column in read(text).table.columns] == [None, "kg/m³", "kg/m³", "MPa", "MPa"]

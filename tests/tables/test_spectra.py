@@ -101,3 +101,22 @@ def test_a_nan_channel_stays_missing_and_is_noted_by_file(read):
     reading = read({"good.csv": export(0.2), "bad.csv": broken})
     assert np.argwhere(np.isnan(channels(reading.table)[1])).tolist() == [[1, 5]]
     assert "'bad' has no value (NaN) at 1003.75" in " ".join(reading.notes)
+
+
+def _export(quantity, wavelengths):
+    details = "Start:,900,,,,,,1,2,3,4,5,6\nShift:,1,2,3\n\n"
+    return f"{details}Wavelength (nm),{quantity}\n" + "".join(f"{each},{each / 1000}\n" for each in wavelengths)
+
+
+def test_reflectance_is_no_replicate_of_absorbance(cells):
+    kinds = {"a_a.csv": "Absorbance (AU)", "a_r.csv": "Reflectance (AU)"}
+    files = {name: _export(quantity, range(900, 960)) for name, quantity in kinds.items()}
+    assert cells(files)["sample"] == ["a_a"]
+    with pytest.raises(InputError, match="differ in kind"):
+        cells(files | {"b_r.csv": files["a_r.csv"]})
+
+
+def test_overlapping_sections_of_a_scan_are_merged(cells):
+    assert cells(_export("Absorbance", [*range(900, 930), *range(928, 960)])) == cells(
+        _export("Absorbance", range(900, 960))
+    )

@@ -88,3 +88,7 @@ def test_records_may_leave_keys_out():
     assert table.records() == [{"time": 1, "mix": "A", "lab_ph": None}, {"time": 2.5, "mix": None, "lab_ph": 7}]
     with pytest.raises(InputError, match="Row 2, column 'x' holds a list"):
         read_records([{"x": 1}, {"x": [1, 2]}])
+
+
+def test_a_first_row_without_its_units_is_still_data(cells):
+    assert cells("time,rubber\n0,0\n5 min,5%\n10 min,10%\n") == {"time": [0, 5, 10], "rubber": [0, 5, 10]}

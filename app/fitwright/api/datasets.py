@@ -3,7 +3,7 @@
 import asyncio
 from typing import Annotated, Any, Literal
 
-from fastapi import Form, Query, Request, Response
+from fastapi import Form, Path, Query, Request, Response
 
 from fitwright.api.routing import (
     DatasetPath,
@@ -133,6 +133,6 @@ async def download_dataset(
 
 
 @routes.delete("/datasets/{id}", status_code=204)
-def delete_dataset(dataset: DatasetPath, context: TheContext, caller: TheCaller) -> None:
+def delete_dataset(dataset: Annotated[str, Path(alias="id")], context: TheContext, caller: TheCaller) -> None:
     """Refused while a model or a job depends on it."""
     datasets.delete_dataset(context, caller, dataset)

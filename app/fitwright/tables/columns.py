@@ -181,6 +181,8 @@ class ColumnReader:
         units = self.grid.vocabulary.units[cells.codes[at]]
         counts = Counter(units)
         target = column.unit or counts.most_common(1)[0][0]
+        if target == "%":
+            self._check_fractions(column, cells)
         for unit in counts:
             these = at[units == unit]
             place = f"Row {cells.rows[these[0]] + self.row_offset}, column {shown(column.label)}"
@@ -195,6 +197,17 @@ class ColumnReader:
             column.values[these] = converted
         self.notes.append(f"In column {shown(column.label)}, the unit beside the numbers is {target}.")
         return replace(column, unit=target)
+
+    def _check_fractions(self, column: Column, cells: "_Cells") -> None:
+        """A spreadsheet shows 5% as 0.05 in a cell that has lost its format."""
+        sizes = np.abs(column.values)
+        bare = np.flatnonzero((cells.kinds == Kind.NUMBER) & (sizes > 0))
+        if len(bare) and sizes[bare].max() <= min(1, np.median(sizes[cells.kinds == Kind.QUANTITY]) / 10):
+            value = column.values[bare[0]]
+            raise InputError(
+                f"Row {cells.rows[bare[0]] + self.row_offset}, column {shown(column.label)}: among percentages, "
+                f"{value:g} may mean {value:g}% or {100 * value:g}%. Give it a percent sign too."
+            )
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from fitwright_models.errors import listed
 from fitwright_models.table import Column, Table
 
 CERTAIN_AXIS = re.compile(
-    r"(?:\w+_)?(?:time|zeit|temps|tiempo|tempo|时间|время|freq|frequency|strain|shear_rate)(?:_?\d.*|_.*)?"
+    r"(?:\w+_)?(?:time|zeit|temps|tiempo|tempo|czas|čas|时间|時間|время|freq|frequency|strain|shear_rate)(?:_?\d.*|_.*)?"
     r"|min|minutes|sec|seconds"
 )
 # These also name the settings of an ordinary table, so they need a longer and steadier run to count.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import mode
 from typing import TextIO
 
 import chardet
@@ -16,20 +17,26 @@ from fitwright.tables.separators import find_separator, named_separator, split_l
 from fitwright.tables.source import MAX_COLUMNS, MAX_LINE_CHARACTERS, ReadOptions, check_size
 from fitwright_models.errors import shown
 
-# Given other code pages to choose from, the detector takes the "³" of kg/m³ for a Polish or Russian letter.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# Offered more, the detector takes Western letters for Polish ones, and "°C" for Korean.
+_CODE_PAGES = ("cp1252", "cp1251", "gb18030")
+_LONE_SIGN = re.compile(rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])")
 
 _SHORT_FILE_BYTES = 2**20
-_TOP_CHARACTERS = 2**14
 _TOP_LINES = 100
+_DATA_LINES = 200
 _BLOCK_BYTES = 2**18
 _DETECTION_BYTES = 2**22
 
 
 def detect_encoding(path: Path) -> str:
     with path.open("rb") as stream:
-        data = stream.read(_DETECTION_BYTES + 1)
-    found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=_DETECTION_BYTES, compat_names=False)
+        lines = (stream.read(_DETECTION_BYTES) + stream.readline(MAX_LINE_CHARACTERS)).split(b"\n")
+    # Rows of numbers are alike in every code page, and would drown the few words that tell them apart.
+    telling = b"\n".join(line for line in lines if not line.isascii() or 0 in line)
+    # The detector knows prose, and would take the ³ of kg/m³ for a Cyrillic letter. It gets a word instead.
+    sample = _LONE_SIGN.sub(" für ".encode("cp1252"), telling)
+    found = chardet.detect(sample, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False)
     if found["encoding"] is None:
         raise InputError("It is neither text nor a workbook. Save it as CSV or xlsx.")
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
@@ -54,7 +61,7 @@ def read_delimited(path: Path, stream: TextIO, options: ReadOptions) -> Grid:
     line_count = _count_lines(path)
     check_size(line_count - 1, 1)
     is_short = path.stat().st_size <= _SHORT_FILE_BYTES
-    lines = _top_lines(stream, _SHORT_FILE_BYTES if is_short else _TOP_CHARACTERS)
+    lines = _top_lines(stream, None if is_short else _shape_of_data(path))
     lines = without_line_quotes(lines) if is_short else lines
     declared = re.fullmatch(r'"?sep=(.)"?\W*', lines[0], re.IGNORECASE) if lines else None
     if declared:
@@ -80,11 +87,25 @@ def _count_lines(path: Path) -> int:
     return count
 
 
-def _top_lines(stream: TextIO, characters: int) -> list[str]:
+def _shape(line: str) -> tuple[str, int]:
+    """A line's likeliest separator and how often it occurs."""
+    return next(((mark, line.count(mark)) for mark in "\t;|," if mark in line), (" ", len(line.split())))
+
+
+def _shape_of_data(path: Path) -> tuple[str, int]:
+    """That of most lines in the middle of a long file."""
+    with path.open("rb") as stream:
+        stream.seek(path.stat().st_size // 2)
+        lines = stream.read(_BLOCK_BYTES).replace(b"\0", b"").splitlines()[:_TOP_LINES]
+    return mode([_shape(line.decode("latin-1")) for line in lines if line] or [_shape("")])
+
+
+def _top_lines(stream: TextIO, data_shape: tuple[str, int] | None) -> list[str]:
+    """All of a short file; of a long one, its preamble and the first lines that have `data_shape`."""
     lines: list[str] = []
-    read = quotes = 0
+    read = quotes = data_lines = 0
     # Stopping inside a quoted cell would split it; an odd quote that never ends must not hold us for ever.
-    while read <= characters or len(lines) < _TOP_LINES or (quotes % 2 and read < 4 * characters):
+    while len(lines) < _TOP_LINES or (read <= _SHORT_FILE_BYTES and (data_lines < _DATA_LINES or quotes % 2)):
         line = stream.readline(MAX_LINE_CHARACTERS + 1)
         if not line:
             break
@@ -97,4 +118,5 @@ def _top_lines(stream: TextIO, characters: int) -> list[str]:
         lines.append(line.replace("\0", "").strip("\x1a\ufeff"))
         read += len(line)
         quotes += line.count('"')
+        data_lines += _shape(line) == data_shape
     return lines

@@ -25,6 +25,8 @@ def dates_or_durations(column: Column, notes: list[str]) -> Column:
         fields = 3 if is_in_minutes or _WITH_HOURS.fullmatch(unit) or re.match(r"00?:00:0", first) else 0
     form = re.compile(r"\d+" + r":\d\d" * (fields - 1) + r"(?:[.,]\d+)?")
     if not fields or not all(text is None or form.fullmatch(text) for text in texts):
+        if re.fullmatch(r"00?:0\d", first):
+            notes.append(f"Column {shown(column.label)} was kept as written. For durations, add (m:s) to its name.")
         return replace(column, unit=None, kind="date")
     parts = [["nan"] * fields if text is None else text.replace(",", ".").split(":") for text in texts]
     seconds = np.array(parts, dtype=float) @ 60.0 ** np.arange(fields)[::-1]

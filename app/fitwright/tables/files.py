@@ -32,8 +32,8 @@ def read_file(file: SourceFile, options: ReadOptions, notes: list[str]) -> FileC
         grids = read_sheets(file.path, format, options.sheet, notes)
         return FileContent(_parts_of_sheets(name, grids, options, notes), format)
     encoding = options.encoding or detect_encoding(file.path)
-    if not options.encoding and encoding == "cp1252":
-        notes.append("The text was read as cp1252 (Western). If names look wrong, set `encoding`: cp1251, gbk...")
+    if not options.encoding and not encoding.startswith("utf"):
+        notes.append(f"The text was read as {encoding}. If names look wrong, set `encoding`.")
     with open_text(file.path, encoding) as stream:
         opening = stream.read(1000).lstrip("\ufeff")
         stream.seek(0)

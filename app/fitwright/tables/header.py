@@ -11,6 +11,7 @@ from fitwright.tables.conditions import states_a_condition
 from fitwright.tables.grid import Grid
 from fitwright.tables.header_rows import MIN_AXIS_POINTS, HeaderRows
 from fitwright.tables.names import split_label, stated_unit
+from fitwright.tables.units import find_unit
 
 _DECLARATION = re.compile(r"(?:sig|signal|col|column) ?\d+:?", re.IGNORECASE)
 _MAX_PREAMBLE_ROWS = 500
@@ -54,6 +55,9 @@ class Header:
                 if group and group != name and (is_full or is_vague) and not _is_wavelength(name, counts):
                     stem, unit = split_label(group) if name else (group, None)
                     names[position], units[position] = f"{stem} {name}".strip(), units[position] or unit
+                elif group and sum(map(bool, upper)) > 1 and not re.search(r"/|ratio", name, re.IGNORECASE):
+                    unit = split_label(group)[1]  # `Cement` under `Proportions (kg/m³)`
+                    units[position] = units[position] or (unit if find_unit(unit or "") else None)
             if names == before:
                 break
             used.append(row)

@@ -16,7 +16,9 @@ _MAX_HEADER_ROWS = 6
 _MAX_ROWS_BEFORE_DATA = 200
 MIN_AXIS_POINTS = 8
 _QUALIFIED_NUMBER = re.compile(r"[(<>~≤≥≈] ?-?\d")
-_LIKE_A_UNIT = re.compile(r"[(\[](?!-?(?:[02-9]|1[\d.,])).*[)\]]|[\w°µ%]{0,4}/\S{1,8}")
+_LIKE_A_UNIT = re.compile(
+    r"[(\[](?!-?(?:[02-9]|1[\d.,])).*[)\]]|(?!(?i:time|zeit|czas|temp))[a-zA-Z\d°µμ%]{0,4}/\S{1,8}"
+)
 NAME_OF_ROWS = re.compile(r"sample|specimen|mix|name|id|batch|lot|run|probe|compound|curve", re.IGNORECASE)
 
 

@@ -19,6 +19,7 @@ from fitwright.tables.separators import SPACE
 
 _BLOCK_CHARACTERS = 2**20
 _BLOCK_CHARACTERS_PER_COLUMN = 4_000
+_JUDGED_ROWS = 150
 _THREADS = min(4, os.cpu_count() or 1)
 _GAP_SPELLINGS = ["", "NaN", *GAPS, *map(str.upper, GAPS)]
 
@@ -60,7 +61,7 @@ def with_the_rest(top: Grid, stream: TextIO, line_count: int, decimal: str | Non
 
 def _kind_below(top: Grid, column: int, decimal: str) -> Kind:
     """NUMBER if pandas may parse the column, WORD or DATE if it is text, and QUANTITY if each cell needs a look."""
-    codes = top.codes[len(top) // 2 :, column]
+    codes = top.codes[len(top) // 2 :, column][-_JUDGED_ROWS:]
     kinds = top.vocabulary.kinds[codes]
     for kind in (Kind.WORD, Kind.DATE):
         if (kinds == kind).mean() > 0.9:

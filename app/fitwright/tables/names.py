@@ -9,7 +9,7 @@ from fitwright.tables.units import find_unit
 from fitwright_models.table import Column
 
 _TIME = (
-    r"time|zeit|dauer|时间|время|(?<![a-z])(?:temps|tiempo|tempo|duration|age|elapsed|period|scorch)(?![a-z])"
+    r"time|zeit|dauer|czas|时间|時間|время|(?<![a-z])(?:temps|tiempo|tempo|duration|age|elapsed|period|scorch)(?![a-z])"
     r"|(?:^|_)t[sc]?_?\d*$"
 )
 _TEMPERATURE = r"temp(?!s|o(?!r))|温度|(?:^|_)t[gmc]?\d*(?:_|$)"
@@ -57,6 +57,7 @@ _ENDINGS: list[tuple[str, str, str]] = [
 _OF_SETTINGS = {"pct", "percent", "phr", "mm", "um", "nm", "hz", "rpm", "days", "hours", "degc", "mesh"}
 
 _BRACKETED = re.compile(r"(.*\S)\s*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])", re.DOTALL)
+_FUNCTION = re.compile(r"(?:tan|log|log10|ln) ?\([^()]*\)", re.IGNORECASE)
 _AFTER_A_MARK = re.compile(r"(.*?\S)(\s*[/,]\s*|\s+in\s+|\s+|(?=[%°]))(?=\S)")
 _FULL_WIDTH = str.maketrans("（）［］【】", "()[][]")
 _NO_UNIT = {"", "-", "--", "–", "—", "1", "/", "unitless", "none", "dimensionless"}
@@ -75,7 +76,7 @@ def stated_unit(text: str) -> str | None:
 
 def split_label(label: str) -> tuple[str, str | None]:
     """`Time (s)`, `Time [s]`, `Time / s` and `Time in s` all give ("Time", "s")."""
-    if len(label) > _MAX_LABEL:
+    if len(label) > _MAX_LABEL or _FUNCTION.fullmatch(label):
         return label, None
     if match := _BRACKETED.fullmatch(label.translate(_FULL_WIDTH)):
         unit = stated_unit(match[2] or match[3] or "")

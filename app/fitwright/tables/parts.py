@@ -122,10 +122,10 @@ def _table(reader: ColumnReader, block: Block, is_read: np.ndarray) -> Table:
 
 def _named(columns: list[Column], header: Header, flat: Header, notes: list[str]) -> Table:
     for position, (written, label, unit) in enumerate(zip(header.names, flat.names, flat.units, strict=True)):
-        if label != written:
+        if label != written or (unit and not columns[position].unit):
             column, (name, own_unit) = columns[position], name_and_unit(label)
             unit = (column.unit or unit or own_unit) if column.kind == "number" else None
-            columns[position] = replace(column, name=name or column.name, label=label, unit=unit)
+            columns[position] = replace(column, name=name or column.name, label=label or column.label, unit=unit)
     distinct = with_distinct_names(columns)
     renamed = [
         f"{shown(old.label)} as {new.name}" for old, new in zip(columns, distinct, strict=True) if new.name != old.name

@@ -59,6 +59,8 @@ def survey(grid: Grid, start: int = 0) -> Survey:
         filled += is_filled
         if column in numeric_kinds:
             fits = kinds == int(numeric_kinds[column])
+            if numeric_kinds[column] == Kind.QUANTITY:  # a zero is often typed without its unit
+                fits |= kinds == Kind.NUMBER.value
             values += fits
             words += ~fits & is_filled & (kinds != Kind.MISSING.value)
     is_data = (values > 0) & (words == 0)
@@ -113,6 +115,10 @@ def _data_columns(kinds: np.ndarray) -> tuple[np.ndarray, dict[int, int]]:
     usual = np.frombuffer(max(reversed(weights), key=weights.__getitem__), bool)
     in_usual = is_value[:, usual].sum(axis=1)
     like_usual = (in_usual > 0) & (in_usual >= (sample[:, usual] == Kind.WORD).sum(axis=1))
+    # Numbers among an instrument's details, above the header, say nothing about the columns.
+    above = sample[: (is_value == usual).all(axis=1).argmax()]
+    is_header = (2 * (above[:, usual] == Kind.WORD).sum(axis=1) > usual.sum()) & ~is_value[: len(above)].any(axis=1)
+    like_usual[: np.flatnonzero(is_header).max(initial=0)] = False
     body = sample[like_usual]
     # The first such row may be a header of numbers, whose words say nothing about the columns.
     words = (body[min(1, len(body) - 1) :] == Kind.WORD).sum(axis=0)

@@ -62,10 +62,10 @@ def find_separator(lines: Sequence[str]) -> str:
 
 
 def _sample(lines: Sequence[str]) -> list[str]:
-    """The top, where the header is, and some lines from further down in case the top is all preamble."""
+    """The top, where the header is, and lines from further down and from the end in case the top is all preamble."""
     filled = [line for line in lines if line.strip()]
     count = max(3, _SAMPLE_CHARACTERS * len(filled) // max(1, sum(map(len, filled))))
-    return filled[:count] + filled[count :: max(1, len(filled) // count)]
+    return filled[:count] + filled[count : -count : max(1, len(filled) // count)] + filled[count:][-count:]
 
 
 def _fit(lines: Sequence[str], separator: str) -> _Fit:

@@ -27,6 +27,11 @@ _MAX_GROUP_WIDTH = 40
 _MAX_NUMBERED_CURVES = 30
 # "Modulus 300%" and "Strength 28 d" are properties, and "850 nm" is a channel.
 _NOT_A_CURVE = re.compile(r".*nm|\D{3,}\d+ ?(?:%|d|days?)", re.IGNORECASE)
+# Columns named like this are materials or test pieces, where `time, torque, pressure` are quantities.
+_A_MATERIAL = re.compile(
+    r"(?i:sample|specimen|compound|mix|batch|curve|run|probe|mischung)[ _#-]*(?:\d+|(?<=[ _#-])\w{1,3})"
+    r"|(?:NR|[SNH]?N?BR|IR|[BC]?IIR|CR|EPD?M|EVA|FKM|V?MQ|(?:[HL]|LL)DPE|PP|PLA)(?:[ _/-]?[A-Z]{0,4}\d*)*+"
+)
 
 # The positions of the columns that all curves share, and of each curve's own.
 Grouping = tuple[list[int], list[list[int]]]
@@ -136,7 +141,9 @@ def _one_column_each(header: Header, columns: Sequence[Column], is_asked_for: bo
     are_bare = all(read_cell(name).kind == Kind.NUMBER for name in names)
     are_stated = all(states_a_condition(name) and not _NOT_A_CURVE.fullmatch(name) for name in names)
     is_one_name = len(set(names)) == 1 and bool(names[0])
-    is_plain = is_one_name or (are_stated and len(set(map(_stem, names))) == 1)
+    is_one_unit = len({column.unit for column in columns[1:]}) == 1 and columns[1].unit not in ("phr", "%")
+    are_materials = is_one_unit and all(map(_A_MATERIAL.fullmatch, names))
+    is_plain = is_one_name or are_materials or (are_stated and len(set(map(_stem, names))) == 1)
     # Many bare numbers are wavelengths, and a few beside an unnamed column are anybody's guess.
     is_numbered = are_bare and len(names) <= _MAX_NUMBERED_CURVES and bool(header.names[0])
     axis = name_and_unit(header.names[0])[0]
@@ -154,8 +161,9 @@ def _labels_above(
     used = []
     for row, texts in header.groups.items():
         cells = [list(dict.fromkeys(filter(None, (texts[at] for at in group)))) for group in groups]
-        if sum(map(bool, cells)) < 2:  # a title
-            continue
+        have_colons = [any(text.endswith(":") for text in written) for written in cells if written]
+        if len(have_colons) < 2 or len(set(have_colons)) > 1:
+            continue  # a title, or details such as `Date:` beside one
         used.append(row)
         key = margins[row] or next((texts[at] for at in shared if texts[at]), "")
         own: list[str] = []

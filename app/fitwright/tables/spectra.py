@@ -35,6 +35,7 @@ class Scans:
     details: Table
     axis: np.ndarray
     values: np.ndarray
+    quantity: str | None = None  # such as absorbance, where an export names it
 
 
 def find_scans(table: Table, source: str, is_asked_for: bool, notes: list[str]) -> list[Scans]:
@@ -99,6 +100,14 @@ def _one_scan(table: Table, notes: list[str]) -> Table | None:
     chosen = min(readings, key=lambda column: not column.name.startswith("abs"))
     if len(table.columns) > 2:
         notes.append(f"Each scan is its column {shown(chosen.label)}; its other columns were skipped.")
+    wavelengths = axes[0].values
+    steps = np.diff(wavelengths)
+    # A scan in several sections steps back a little where they meet.
+    if 0 < (steps <= 0).sum() < len(steps) / 20 and steps.min() > -np.ptp(wavelengths) / 4:
+        notes.append("The sections of a scan overlap: its channels were sorted, and repeated ones averaged.")
+        axis, places = np.unique(wavelengths, return_inverse=True)
+        means = np.bincount(places, chosen.values) / np.bincount(places)
+        return Table((replace(axes[0], values=axis), replace(chosen, values=means)))
     return Table((axes[0], chosen))
 
 
@@ -123,11 +132,27 @@ def _in_columns(table: Table, source: str, is_asked_for: bool, notes: list[str])
         notes.append(f"In {shown(source)}, {(~on_axis).sum()} rows with no wavelength were skipped.")
     names = [source] if len(others) == 1 else [column.label for column in others]
     values = np.array([column.values[on_axis] for column in others])
-    return Scans(source, Table.of(sample=names), first.values[on_axis], values)
+    reading = _READING.fullmatch(others[0].name) if len(others) == 1 else None
+    quantity = reading and ("absorbance" if reading[0].startswith("abs") else reading[0].removesuffix("_au"))
+    return Scans(source, Table.of(sample=names), first.values[on_axis], values, quantity)
+
+
+def _of_one_quantity(sets: Sequence[Scans], notes: list[str]) -> Sequence[Scans]:
+    """An instrument can save each scan once more as reflectance or intensity. Those are no replicates."""
+    counts = Counter(scans.quantity for scans in sets if scans.quantity)
+    if len(counts) < 2:
+        return sets
+    if counts["absorbance"] < max(counts.values()):
+        examples = {scans.quantity: f"{shown(scans.source)} holds {scans.quantity}" for scans in sets if scans.quantity}
+        raise InputError(f"The scans differ in kind: {listed(list(examples.values()))}. Upload one kind only.")
+    others = [scans for scans in sets if scans.quantity not in (None, "absorbance")]
+    notes.append(f"Skipped, as they hold no absorbance: {listed([scans.source for scans in others])}.")
+    return [scans for scans in sets if scans not in others]
 
 
 def spectra_table(sets: Sequence[Scans], notes: list[str]) -> tuple[Table, tuple[Column, ...]]:
     """The details of all the scans, and their channels on one axis."""
+    sets = _of_one_quantity(sets, notes)
     axis = _common_axis(sets, notes)
     check_size(sum(len(scans.values) for scans in sets), len(axis))
     values = np.concatenate([_on_axis(scans, axis) for scans in sets])

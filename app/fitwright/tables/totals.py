@@ -9,13 +9,19 @@ import numpy as np
 from fitwright.tables.cells import Kind
 from fitwright.tables.rows import Survey
 
+_SUM = r"(?:grand |sub-? ?)?totals?|totale|sum|summe|gesamt|somme|suma|razem|celkem|итого|всего|[合总總][计計]"
 _CERTAIN = (
-    r"(?:grand |sub-? ?)?totals?|totale|sum|summe|gesamt|somme|suma|mean|avg|mittelwert|moyenne|promedio|média"
-    r"|median|st(?:d|andard)?\.? ?dev(?:iation)?|standardabweichung|итого|всего|среднее|合计|总计|合計|平均值?"
+    rf"{_SUM}|mean|avg|mittelwert|durchschnitt|moyenne|promedio|média|průměr|среднее|平?均[值値]|平均|median"
+    r"|st(?:d|andard)?\.? ?dev(?:iation)?|standardabweichung|stabw|odchylenie|отклонение|écart[ -]type|标准偏?差"
 )
 # Each of these can also be the level of a factor or the name of a mix.
-_POSSIBLE = r"average|media|min(?:imum)?|max(?:imum)?|std|sd|cv|cov|rsd|range|count|n"
-_LABEL = re.compile(rf"(?:(?P<certain>{_CERTAIN})|{_POSSIBLE})(?: values?)?\.?\s*(?:\(.*\)|%)?:?", re.IGNORECASE)
+_POSSIBLE = r"average|ave?|media|mittel|mw|[śœ]redni[ao]|ø|x̄|min(?:imum)?|max(?:imum)?|std|sd|cv|cov|rsd|range|count|n"
+# So can a phrase such as "Overall mean".
+_PHRASE = rf"(?:.* )?(?:{_CERTAIN}|average|średnia)(?: .*)?"
+_LABEL = re.compile(
+    rf"(?:(?P<certain>{_CERTAIN})|{_POSSIBLE})(?: values?| значение)?\.?\s*(?:\(.*\)|%)?[:：]?|{_PHRASE}:?",
+    re.IGNORECASE,
+)
 _LONGEST_LABEL = 30
 _MAX_LABELS = 20_000
 _FOOT_ROWS = 1_000
@@ -42,9 +48,12 @@ def summary_rows(survey: Survey, rows: np.ndarray) -> list[int]:
             found.append(int(rows[position]))
             since = position + 1
     last = rows[-1]
-    is_unlabelled = survey.grid.kinds[last, survey.columns[0]] == Kind.EMPTY and len(rows) > 3
-    if is_unlabelled and not found and _adds_up(survey, last, rows[:-1], np.nansum):
-        found.append(int(last))
+    is_filled = survey.grid.kinds[rows[-_FOOT_ROWS:], survey.columns[0]] != Kind.EMPTY
+    if len(rows) > 3 and not is_filled[-1] and not found:
+        # Any row may lie near the means, so it must be the only one without a name, and agree in several columns.
+        is_a_mean = is_filled[:-1].all() and _adds_up(survey, last, rows[:-1], np.nanmean, at_least=2)
+        if is_a_mean or _adds_up(survey, last, rows[:-1], np.nansum):
+            found.append(int(last))
     return found
 
 
@@ -69,11 +78,11 @@ def _labelled(survey: Survey, rows: np.ndarray) -> dict[int, tuple[int, re.Match
 
 
 def _summary_named(label: str) -> Summary:
-    summaries: dict[str, Summary] = {"tot|s[uo]m|gesamt|计": np.nansum, "^min": np.nanmin, "^max": np.nanmax}
+    summaries: dict[str, Summary] = {"mean|average": np.nanmean, _SUM: np.nansum, "^min": np.nanmin, "^max": np.nanmax}
     return next((summary for word, summary in summaries.items() if re.search(word, label.lower())), np.nanmean)
 
 
-def _adds_up(survey: Survey, row: int, above: np.ndarray, summary: Summary) -> bool:
+def _adds_up(survey: Survey, row: int, above: np.ndarray, summary: Summary, at_least: int = 1) -> bool:
     """Whether most numbers of `row` that could tell are that summary of the numbers `above`."""
     if len(above) < 2:
         return False
@@ -87,4 +96,4 @@ def _adds_up(survey: Survey, row: int, above: np.ndarray, summary: Summary) -> b
             telling += 1
             agreeing += bool(abs(summary(parts) - stated) <= tolerance)
     # One column that repeats its extreme is no rarity.
-    return 2 * agreeing > telling and agreeing > (summary in (np.nanmin, np.nanmax))
+    return 2 * agreeing > telling and agreeing >= at_least + (summary in (np.nanmin, np.nanmax))

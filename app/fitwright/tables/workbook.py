@@ -2,39 +2,28 @@
 
 import datetime
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetMetadata, SheetTypeEnum, SheetVisibleEnum
 
 from fitwright.errors import InputError, TooLargeError
 from fitwright.tables.grid import Grid
-from fitwright.tables.sheet_xml import check_ods_size, percent_cells
+from fitwright.tables.sheet_survey import survey_ods, survey_xls, survey_xlsx
 from fitwright.tables.source import MAX_SHEET_CELLS, MAX_UNPACKED_BYTES, check_size
 from fitwright_models.errors import listed, shown
 from fitwright_models.table import as_text, fold_name
-
-_DAMAGE = (
-    CalamineError,
-    zipfile.BadZipFile,
-    zlib.error,
-    ParseError,
-    KeyError,
-    EOFError,
-    RuntimeError,
-    OSError,
-)
 
 
 @contextmanager
 def _refusing_damage() -> Iterator[None]:
     try:
         yield
-    except _DAMAGE as error:
+    except (InputError, TooLargeError, MemoryError):
+        raise
+    except Exception as error:  # the parsers raise whatever a broken byte happens to cause
         raise InputError(
             "It cannot be opened as a workbook: it is damaged, cut short or protected by a password. "
             "Save it again as xlsx or CSV."
@@ -64,12 +53,12 @@ def workbook_format(path: Path) -> str | None:
 def read_sheets(path: Path, format: str, wanted: str | None, notes: list[str]) -> dict[str, Grid]:
     """The sheet that is wanted, or else every visible one that is not empty."""
     with _refusing_damage(), path.open("rb") as stream:
-        if format == "ods":
-            check_ods_size(path)
+        surveyed = survey_ods(path) if format == "ods" else survey_xls(path) if format == "xls" else []
         book = CalamineWorkbook.from_filelike(stream)
+        percentages_of = dict(zip((sheet.name for sheet in _worksheets(book)), surveyed, strict=False))
         grids, cells = {}, 0
         for name in _sheet_names(book, wanted, notes):
-            percentages = percent_cells(path, name) if format == "xlsx" else []
+            percentages = survey_xlsx(path, name) if format == "xlsx" else percentages_of[name]
             sheet = book.get_sheet_by_name(name, load_merged_cells=format != "ods")
             if sheet.end is None:
                 continue
@@ -89,8 +78,12 @@ def read_sheets(path: Path, format: str, wanted: str | None, notes: list[str]) -
         return grids
 
 
+def _worksheets(book: CalamineWorkbook) -> list[SheetMetadata]:
+    return [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+
+
 def _sheet_names(book: CalamineWorkbook, wanted: str | None, notes: list[str]) -> list[str]:
-    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    sheets = _worksheets(book)
     names = [sheet.name for sheet in sheets]
     if wanted in (None, "*"):
         hidden = [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]

@@ -1,10 +1,14 @@
 """Two things that the workbook library does not tell: a sheet's size before loading, and its percentages."""
 
+import io
 import re
 import zipfile
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
+
+import xlrd
 
 from fitwright.errors import TooLargeError
 from fitwright.tables.source import MAX_SHEET_CELLS, MAX_UNPACKED_BYTES, check_size
@@ -18,8 +22,11 @@ _SHARED_TEXT = re.compile(rb't="s"[^<>]*>\s*<(?:\w+:)?v>(\d+)')
 _ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)((?:\s[^<>]*)?)>")
 
 
-def percent_cells(path: Path, sheet: str) -> list[tuple[int, int]]:
-    """The (row, column) of each cell that shows 0.45 as 45%. Refuses a sheet too large to load."""
+# The (row, column) of each cell that shows 0.45 as 45%.
+Percentages = list[tuple[int, int]]
+
+
+def survey_xlsx(path: Path, sheet: str) -> Percentages:
     with zipfile.ZipFile(path) as archive:
         styles = _percent_styles(archive)
         text_sizes = _shared_text_sizes(archive)
@@ -42,23 +49,56 @@ def percent_cells(path: Path, sheet: str) -> list[tuple[int, int]]:
     return cells
 
 
-def check_ods_size(path: Path) -> None:
-    """A few bytes of ods can repeat a filled cell a billion times."""
-    row = column = width = 0
+def survey_ods(path: Path) -> list[Percentages]:
+    """For each sheet. A few bytes of ods can repeat a filled cell a billion times."""
+    sheets: list[Percentages] = [[]]
+    rows, column, width, cells, earlier_cells = range(0), 0, 0, 0, 0
     with zipfile.ZipFile(path) as archive:
         for block in _blocks(archive, "content.xml"):
             for tag, attributes in _ODS_TAG.findall(block):
                 repeated = re.search(rb'-repeated="(\d{1,18})', attributes)
                 count = int(repeated[1]) if repeated else 1
                 if tag == b"table":
-                    row = width = 0
+                    sheets.append([])
+                    rows, width, cells, earlier_cells = range(0), 0, 0, earlier_cells + cells
                 elif tag == b"table-row":
-                    row, column = row + count, 0
+                    rows, column = range(rows.stop, rows.stop + count), 0
                 else:
                     column += count
                     if b"value-type" in attributes:
                         width = max(width, column)
-                        check_size(row, width, MAX_SHEET_CELLS)
+                        cells = rows.stop * width
+                        check_size(rows.stop, width, MAX_SHEET_CELLS - earlier_cells)
+                    if b'value-type="percentage"' in attributes:
+                        sheets[-1] += product(rows, range(column - count, column))
+    return sheets[1:]
+
+
+def survey_xls(path: Path) -> list[Percentages]:
+    """For each worksheet. Unlike the workbook library, xlrd spends no memory on the gaps between filled cells."""
+    sheets, cells = [], 0
+    options = {"formatting_info": True, "ragged_rows": True, "on_demand": True, "ignore_workbook_corruption": True}
+    with xlrd.open_workbook(path, logfile=io.StringIO(), **options) as book:
+        formats = {key for key, entry in book.format_map.items() if _is_percent(entry.format_str or "")}
+        styles = {number for number, style in enumerate(book.xf_list) if style.format_key in formats}
+        for number in range(book.nsheets):
+            sheet = book.sheet_by_index(number)
+            filled = [
+                (row, column)
+                for row in range(sheet.nrows)
+                for column, kind in enumerate(sheet.row_types(row))
+                if kind not in (xlrd.XL_CELL_EMPTY, xlrd.XL_CELL_BLANK)
+            ]
+            height, width = (max((cell[axis] + 1 for cell in filled), default=0) for axis in (0, 1))
+            check_size(height, width, MAX_SHEET_CELLS - cells)
+            cells += height * width
+            sheets.append([cell for cell in filled if styles and sheet.cell_xf_index(*cell) in styles])
+            book.unload_sheet(number)
+    return sheets
+
+
+def _is_percent(format_code: str) -> bool:
+    return "%" in re.sub(r'"[^"]*"|[\\_*].', "", format_code)  # a quoted % does not scale
 
 
 def _blocks(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
@@ -98,7 +138,7 @@ def _percent_styles(archive: zipfile.ZipFile) -> set[int]:
     formats = _BUILT_IN_PERCENT_FORMATS | {
         entry.get("numFmtId")
         for entry in styles.iterfind("{*}numFmts/{*}numFmt")
-        if "%" in re.sub(r'"[^"]*"|[\\_*].', "", entry.get("formatCode", ""))  # a quoted % does not scale
+        if _is_percent(entry.get("formatCode", ""))
     }
     cell_styles = styles.iterfind("{*}cellXfs/{*}xf")
     return {number for number, style in enumerate(cell_styles) if style.get("numFmtId") in formats}
