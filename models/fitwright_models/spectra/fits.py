@@ -10,8 +10,10 @@ from fitwright_models.families.base import Estimate, Fit
 from fitwright_models.families.lm_network import NetworkFit
 from fitwright_models.families.lssvm import LssvmFit
 from fitwright_models.families.pls import PlsFit
+from fitwright_models.intervals import Intervals
 from fitwright_models.numerics.kernel_ridge import KernelSum
 from fitwright_models.spectra.features import Projection
+from fitwright_models.spectra.input import SpectrumInput
 from fitwright_models.spectra.preprocessing import Preprocessor, ScatterCorrection
 from fitwright_models.training.samples import Samples
 
@@ -117,15 +119,22 @@ class Calibration(Fit, tag="spectral_calibration"):
 
 
 class Corrected(Fit, tag="slope_and_bias"):
-    """A calibration as it reads on another instrument."""
+    """A calibration as it reads on another instrument. Arrays are (k,)."""
 
     fit: Fit
-    slope: Floats  # (k,)
-    intercept: Floats  # (k,)
+    slope: Floats
+    intercept: Floats
+    centre: Floats  # the mean of the known samples' uncorrected readings
+    fanning: Floats  # away from the centre, the slope's error adds this much spread per unit
+    # The calibration's own, so that a later correction starts afresh.
+    intervals: Intervals
+    spectrum: SpectrumInput
 
     def predict(self, x: Floats) -> Floats:
         return self.fit.predict(x) * self.slope + self.intercept
 
     def estimate(self, x: Floats) -> Estimate:
         estimate = self.fit.estimate(x)
-        return estimate._replace(value=estimate.value * self.slope + self.intercept)
+        own = 1.0 if estimate.spread is None else estimate.spread
+        spread = np.hypot(own, self.fanning * (estimate.value - self.centre))
+        return estimate._replace(value=estimate.value * self.slope + self.intercept, spread=spread)

@@ -21,6 +21,7 @@ _LEAST_Q = 1e-6  # of the variance: rounding and resampling must not count as a 
 _MOST_COMPONENTS = 15
 _GROSS = 200.0  # times the median: such a calibration sample does not stretch the limits
 _FOLDS = 10
+_FEW = 15  # samples; so few show only part of what is usual, and their limits are doubled
 
 
 class Subspace(Stored, tag="spectral_subspace"):
@@ -68,10 +69,11 @@ class Limits(Stored, tag="spectral_limits"):
         t2, q = map(_without_gross, left_out_distances(spectra, groups, components))
         hotelling = components * (count**2 - 1) / (count * (count - components))
         hotelling *= scipy.special.fdtri(components, count - components, _CONFIDENCE)
+        allowance = 1 + (_FEW / count) ** 2
         return cls(
             subspace=Subspace.of(spectra, components),
-            t2=max(hotelling, np.quantile(t2, _RANK)),
-            q=max(_box_limit(q), np.quantile(q, _RANK), _LEAST_Q * total, 1e-100),
+            t2=max(hotelling, allowance * np.quantile(t2, _RANK)),
+            q=max(allowance * max(_box_limit(q), np.quantile(q, _RANK)), _LEAST_Q * total, 1e-100),
         )
 
     def excess(self, spectra: Floats, noise: Floats | float) -> Floats:

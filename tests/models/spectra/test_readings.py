@@ -9,6 +9,7 @@ from sklearn.decomposition import PCA
 from fitwright_models.errors import InputError
 from fitwright_models.findings import Severity, raise_if_refused, sentences
 from fitwright_models.spectra.correction import corrected
+from fitwright_models.spectra.limits import Limits
 from tests.support.spectra import AXIS, band, calibrated, scans_of, spectrum, table_of
 
 MOISTURE = np.random.default_rng(0).uniform(1, 6, 60).repeat(2)
@@ -132,6 +133,35 @@ def test_a_correction_makes_a_second_instrument_accurate_and_accepted(trained):
     assert after.in_domain.mean() > 0.9
     assert coverage(after, NEW) > 0.8
     assert not predict(moved, *pairs(NEW, 4)).in_domain.any()
+
+
+def test_a_correction_from_three_like_samples_is_unsure_away_from_them(trained):
+    known = np.array([1.5, 1.52, 1.54])
+    moved = corrected(trained, read(trained, *pairs(known, 6, wetter)), known[:, None], None, "B")
+    assert moved.report["instrument_correction"]["outputs"]["moisture"]["terms"] == "bias"
+    assert coverage(predict(moved, *pairs(NEW, 4, wetter)), NEW) > 0.85
+    near, far = predict(moved, *pairs(np.array([1.5, 5.5]), 4, wetter)).error_scale[:, 0]
+    assert far > 5 * near
+
+
+def wetter(scans):
+    """An instrument that sees the water band a seventh stronger."""
+    return scans + 0.14 * (scans[:, [39]] - scans[:, [30]]) * band(1440, 80)
+
+
+def test_correcting_a_corrected_version_starts_afresh(trained):
+    known = np.linspace(1.5, 5.5, 4)
+    samples = read(trained, *pairs(known, 6, second_instrument)), known[:, None], None, "B"
+    once = corrected(trained, *samples)
+    twice, asked = corrected(once, *samples), pairs(known, 7, second_instrument)
+    np.testing.assert_array_equal(predict(twice, *asked).upper, predict(once, *asked).upper)
+    assert twice.report == once.report
+
+
+def test_a_small_calibration_seldom_flags_good_spectra():
+    scans = scans_of(NEW, 8) + np.random.default_rng(0).laplace(0, 2e-3, (200, 1)) * band(1300, 50)
+    limits = [Limits.of(few, np.arange(8)) for few in scans.reshape(25, 8, -1)]
+    assert max(np.mean(each.excess(scans, 1.0) > 1) for each in limits) < 0.15
 
 
 def test_the_slope_and_bias_are_least_squares(trained):
