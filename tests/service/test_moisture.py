@@ -53,9 +53,9 @@ def test_the_report_counts_samples_and_not_scans(plant):
 def test_json_and_files_give_the_same_reading_with_its_basis_and_limits(plant):
     scans = scans_of([3.0, 3.0], seed=1).round(6)
     forms = [{"spectra": list(map(spectrum, scans))}, {"spectrum": spectrum(scans)}, spectrum(scans)]
-    forms.append({"wavelengths": AXIS.tolist(), "spectra": scans.tolist()})
+    forms += [{"wavelengths": AXIS.tolist(), "spectra": scans.tolist()}, {"spectrum": list(map(spectrum, scans))}]
     first, *others = [ok(plant.post("/predict/moisture", json=form)) for form in forms]
-    assert others == [first] * 3
+    assert others == [first] * 4
     assert first["outputs"]["moisture_pct"]["value"] == pytest.approx(3, abs=0.1)
     assert (first["basis"], first["in_domain"], first["scans"]) == ("dry", True, 2)
     assert first["t2"] < first["t2_limit"] and first["q"] < first["q_limit"]

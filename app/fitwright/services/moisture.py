@@ -30,7 +30,9 @@ class MoistureRequest(PredictionOptions):
     spectra: list[Any] | None = Field(
         None, description="Replicate scans: each has `wavelengths` and `values`, or is a list on the shared axis."
     )
-    spectrum: dict[str, Any] | None = Field(None, description="One scan, with `wavelengths` and `values`.")
+    spectrum: dict[str, Any] | list[Any] | None = Field(
+        None, description="One scan, with `wavelengths` and `values`, or a list of them."
+    )
     wavelengths: list[Any] | None = Field(None, description="The axis of `values`, or of lists in `spectra`.")
     values: list[Any] | None = Field(None, description="One scan, or a list of replicate scans.")
     reference: Reference | None = None

@@ -36,7 +36,7 @@ def scans_in(channels: list[Column]) -> Floats:
 
 
 def within(wavelengths: Floats, limits: WavelengthRange) -> Bools:
-    first, last = -np.inf if limits.first is None else limits.first, np.inf if limits.last is None else limits.last
+    first, last = limits.ends
     return (first <= wavelengths) & (wavelengths <= last)
 
 

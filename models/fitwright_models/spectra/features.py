@@ -1,11 +1,14 @@
 """How a family names and weighs its features when some of them are the channels of a spectrum."""
 
 import numpy as np
+import scipy
 
 from fitwright_models.arrays import Floats
 from fitwright_models.numerics.scaling import Scaling
 from fitwright_models.stored import Stored
 from fitwright_models.training.samples import Layout
+
+_SMALL_MATRIX = 300
 
 
 def feature_names(layout: Layout) -> list[str]:
@@ -43,7 +46,11 @@ class Projection(Stored, tag="projection"):
 def principal_axes(centred: Floats, most: int) -> tuple[Floats, Floats]:
     """Up to `most` axes (f, k), largest first, and the sum of squares along each (k,). There is at least one."""
     wide = centred.shape[1] > len(centred)
-    values, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
+    gram = centred @ centred.T if wide else centred.T @ centred
+    if len(gram) > max(most, _SMALL_MATRIX):
+        values, vectors = scipy.linalg.eigh(gram, subset_by_index=(len(gram) - most, len(gram) - 1))
+    else:
+        values, vectors = np.linalg.eigh(gram)
     if values[-1] <= 0:
         return np.eye(centred.shape[1], 1), np.ones(1)
     kept = np.flatnonzero(values > 1e-13 * values[-1])[::-1][:most]

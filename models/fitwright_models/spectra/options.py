@@ -1,5 +1,6 @@
 """What a training request says about spectra."""
 
+import math
 from typing import Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -13,14 +14,15 @@ class WavelengthRange(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, validate_by_name=True, serialize_by_alias=True
     )
-    first: float | None = Field(None, alias="from", description="The lowest wavelength to use.")
-    last: float | None = Field(None, alias="to", description="The highest wavelength to use.")
+    first: float | None = Field(None, alias="from", description="The lowest wavelength or wavenumber to use.")
+    last: float | None = Field(None, alias="to", description="The highest. Given both, their order does not matter.")
 
-    @model_validator(mode="after")
-    def _ascending(self) -> Self:
-        if self.first is not None and self.last is not None and self.first > self.last:
-            raise ValueError(f"from ({self.first:g}) is above to ({self.last:g}); swap them")
-        return self
+    @property
+    def ends(self) -> list[float]:
+        """The lower and the upper one. Wavenumbers are usually given in descending order."""
+        if self.first is not None and self.last is not None:
+            return sorted([self.first, self.last])
+        return [-math.inf if self.first is None else self.first, math.inf if self.last is None else self.last]
 
 
 class SpectrumOptions(WavelengthRange):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fitwright_models.arrays import Bools, Floats
+from fitwright_models.errors import listed
 from fitwright_models.families.lm_network import LmNetwork
 from fitwright_models.families.lssvm import Lssvm
 from fitwright_models.families.pls import Pls
@@ -14,17 +15,18 @@ from fitwright_models.spectra.limits import Limits, left_out_distances
 from fitwright_models.spectra.options import Preprocessing
 from fitwright_models.spectra.preprocessing import Preprocessor
 from fitwright_models.spectra.samples import sample_column
+from fitwright_models.spectra.screening import GROSS, SUSPECT, robust_deviation
 from fitwright_models.surrogate import Surrogate
 from fitwright_models.table import as_text
 from fitwright_models.training.evidence import Evidence
-from fitwright_models.training.metrics import Metrics, score
+from fitwright_models.training.metrics import Metrics, rmse, score
 from fitwright_models.training.plan import run
 from fitwright_models.training.problem import Problem
 from fitwright_models.training.samples import Layout, Samples
 from fitwright_models.variables import Inputs
 
-_OUTLYING_ERROR = 3.5  # robust standard deviations
 _MOST_OUTLIERS = 100
+_CLEAR_SIGNAL = 0.7  # of the error of always answering the mean
 
 
 def spectrum_report(
@@ -34,13 +36,16 @@ def spectrum_report(
     assert spectrum is not None and spectrum.limits is not None
     known = ~np.isnan(evidence.measured[:, output])
     trained, held_out = known & ~evidence.held_out, known & evidence.held_out
+    left_out = np.isin(evidence.rows, entry["fitted_without_rows"])
+    fitted = trained & ~left_out
     figures = _figures(entry["training"], entry["cross_validation"]["rmse"], entry["holdout"])
     unseen = entry["holdout"] or entry["cross_validation"]
     only = {"preprocessing": entry["preprocessing"], "family": entry["method"]["family"], "chosen": True} | figures
     return figures | {
         **{name: unseen[name] for name in ("bias", "sep", "slope", "rpd")},
+        **_despite_gross_errors(evidence, output, trained, left_out, entry),
         "basis": spectrum.basis,
-        "comparison": [row | _refitted(problem, output, row, trained, held_out) for row in entry["comparison"]]
+        "comparison": [row | _refitted(problem, output, row, fitted, held_out) for row in entry["comparison"]]
         or [only],
         "spectral_domain": _domain(spectrum, spectrum.limits, evidence),
         "outliers": _outliers(problem, spectrum, spectrum.limits, evidence, output),
@@ -78,11 +83,34 @@ def _refitted(problem: Problem, output: int, row: dict[str, Any], trained: Bools
     if method.family == "auto":
         method = next(found for found in (Pls(), Lssvm(), LmNetwork()) if found.family == row["family"])
     samples = problem.samples(block).for_outputs([block.outputs.index(output)])
+    samples = samples.subset(np.isin(samples.rows, problem.rows[trained]))
     steps = Preprocessing.model_validate(row["steps"])
     fit = run(fit_with(steps, method.model_copy(update=row["settings"]), samples, problem.settings.seed))
     measured, predicted = problem.y[:, output], fit.predict(problem.x)[:, 0]
     holdout = score(measured[held_out], predicted[held_out]) if held_out.any() else None
     return _figures(score(measured[trained], predicted[trained]), row["rmsecv"], holdout)
+
+
+def _despite_gross_errors(
+    evidence: Evidence, output: int, trained: Bools, left_out: Bools, entry: dict[str, Any]
+) -> dict[str, Any]:
+    """A few slips can make up most of the cross-validated error, which scores every sample, and so sway the verdict."""
+    measured, predicted = evidence.measured[trained, output], evidence.predicted[trained, output]
+    errors, gross = predicted - measured, left_out[trained]
+    if not gross.any():
+        gross = np.abs(errors) > GROSS * robust_deviation(errors, measured)
+    if not gross.any():
+        return {}
+    error, spread = rmse(measured[~gross], predicted[~gross]), measured[~gross].std()
+    rows = listed(evidence.rows[trained][gross].tolist())
+    warning = (
+        f"These rows have laboratory values far from what their spectra give: {rows}. The model was fitted "
+        f"{'without' if left_out.any() else 'with'} them. On the other samples its cross-validated error (RMSE) is "
+        f"{error:.3g}, and always answering the mean gives {spread:.3g}. Correct or exclude the rows that are wrong."
+    )
+    if entry["beats_mean"] or not error < _CLEAR_SIGNAL * spread:
+        return {"verdict": f"{entry['verdict']} {warning}"}
+    return {"verdict": warning, "beats_mean": True}
 
 
 def _domain(spectrum: SpectrumInput, limits: Limits, evidence: Evidence) -> dict[str, Any]:
@@ -108,7 +136,8 @@ def _outliers(
     t2, q = left_out_distances(spectra, evidence.groups[rows], len(limits.subspace.variances))
     measured, predicted = evidence.measured[rows, output], evidence.predicted[rows, output]
     errors = np.abs(predicted - measured)
-    error_limit = max(_OUTLYING_ERROR * 1.4826 * np.nanmedian(errors), 1e-9 * np.nanmax(np.abs(measured)), 1e-300)
+    known = ~np.isnan(measured)
+    error_limit = SUSPECT * robust_deviation(errors[known], measured[known])
     excesses = {"t2": np.sqrt(t2 / limits.t2), "q": np.sqrt(q / limits.q), "residual": errors / error_limit}
     worst = np.fmax.reduce(list(excesses.values()))
     column = sample_column(problem.table, problem.settings.spectrum)

@@ -21,6 +21,7 @@ MIN_CHANNELS, MAX_CHANNELS = 3, 20_000
 _REPEATABILITY = 0.2  # of an output's standard deviation: closer values are determinations of one sample
 _FEWEST_IDENTIFIERS = 10
 _IDENTIFIER = re.compile(r"sample(_?(id|name|no|number|code))?")
+_INSTRUMENT = re.compile(r"(instrument|spectrometer|analy[sz]er|scanner|device)(_?(id|name|no|number|code|serial))?")
 
 
 class Gathered(NamedTuple):
@@ -88,9 +89,14 @@ def gather_samples(table: Table, rows: Ints, settings: TrainingSettings, notes: 
 
 
 def rows_by_sample(table: Table, inputs: list[Column]) -> list[Ints]:
-    """For scans sent to a trained model: replicates share their `sample` and their other inputs."""
+    """For scans sent to a trained model: replicates share their `sample`, their instrument and their other inputs."""
     column = sample_column(table)
-    return rows_by_label(np.arange(len(table)) if column is None else _labels([column, *inputs]))
+    return rows_by_label(np.arange(len(table)) if column is None else _labels([column, *inputs, *_instruments(table)]))
+
+
+def _instruments(table: Table) -> list[Column]:
+    """Scans from different instruments are not replicates: no instrument would give their mean."""
+    return [column for column in table.columns if _INSTRUMENT.fullmatch(column.name) and not column.missing.any()]
 
 
 def _scans(columns: list[Column], options: SpectrumOptions, notes: list[str]) -> tuple[Floats, Floats]:
@@ -139,6 +145,7 @@ def _identify(
         return alone, alone
     outputs = np.column_stack([table[name].values for name in settings.outputs])
     apart = [table[name] for name in settings.inputs + settings.group_by + settings.also_group_by]
+    apart += _instruments(table)
     column = sample_column(table, options)
     if column is not None and (origins := _labels([column])).max() < len(table) - 1:  # else it only numbers the rows
         samples = _labels([column, *apart])

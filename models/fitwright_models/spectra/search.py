@@ -1,5 +1,6 @@
 """Preprocessing, searched together with the model."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,14 +15,16 @@ from fitwright_models.spectra.features import feature_names
 from fitwright_models.spectra.fits import Calibration, Fused, Preprocessed
 from fitwright_models.spectra.options import Preprocessing, PreprocessingChoice
 from fitwright_models.spectra.preprocessing import Preprocessor, sized, spectrum_of
+from fitwright_models.spectra.screening import contradicted
 from fitwright_models.spectra.trial import Trial
-from fitwright_models.training.plan import Plan, one, together
+from fitwright_models.training.plan import Plan, one, run, together
 from fitwright_models.training.samples import Samples
 from fitwright_models.training.tuning import at_most
 
 _COMPARED_SAMPLES = 400
 _FEWEST_FOR_CURVATURE = 15  # samples; on fewer, a nonlinear model wins only by luck
 _PER_FAMILY = 6
+_MANY_SAMPLES = 800  # on more, each member costs more and the average needs fewer
 _TOLERANCE = 1.5  # of the best error: differences within it do not repeat on new samples
 
 Member = tuple[Preprocessing, Method]
@@ -37,7 +40,11 @@ def plan_for_spectra(
 
 
 def _calibrate(method: Method, fixed: Preprocessing | None, samples: Samples, seed: int) -> Plan[Fit]:
-    compared, automatic = at_most(samples, _COMPARED_SAMPLES, seed), method.family == "auto"
+    automatic, left_out = method.family == "auto", []
+    if automatic and (slips := (yield from one(partial(contradicted, samples, fixed, seed)))).any():
+        left_out = samples.rows[slips].tolist()
+        samples = replace(samples.subset(~slips), is_fold=samples.is_fold)
+    compared = at_most(samples, _COMPARED_SAMPLES, seed)
     candidates: list[Candidate] = []
     members: list[Member] = [(fixed or Preprocessing(), Pls() if automatic else method)]
     if compared.group_count > 2 and (automatic or fixed is None):
@@ -47,10 +54,19 @@ def _calibrate(method: Method, fixed: Preprocessing | None, samples: Samples, se
             candidates = yield from compare([method], fixed, compared, seed)
         else:
             candidates = yield from compare_other(method, compared, seed)
-        chosen = _blend(candidates) if automatic else _ranked(candidates)[:1]
+        chosen = _blend(candidates, len(samples)) if automatic else _ranked(candidates)[:1]
         members = [(candidate.steps, candidate.method) for candidate in chosen]
-    fits = yield from together([fit_with(steps, family, samples, seed) for steps, family in members])
-    return (yield from one(partial(_assemble, members, fits, candidates, samples, seed)))
+    if len(members) > 1:
+        fits = yield [partial(_fit_member, member, samples, seed) for member in members]
+    else:
+        fits = [(yield from fit_with(*members[0], samples, seed))]
+    fit = yield from one(partial(_assemble, members, fits, candidates, samples, seed))
+    return fit.with_fields(details=fit.details | {"fitted_without_rows": left_out})
+
+
+def _fit_member(member: Member, samples: Samples, seed: int) -> Preprocessed:
+    """In one task, or every member of every fold would hold its own copy of the spectra at once."""
+    return run(fit_with(*member, samples, seed))
 
 
 def _suitable(samples: Samples) -> list[Chemometric]:
@@ -63,14 +79,14 @@ def _ranked(candidates: list[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=lambda candidate: candidate.trial.rmse)
 
 
-def _blend(candidates: list[Candidate]) -> list[Candidate]:
+def _blend(candidates: list[Candidate], count: int) -> list[Candidate]:
     """The best few preprocessings of each family that keeps up with the best, to be averaged with equal weights.
 
     Fitting the weights, or trusting the single best score, follows the noise of the cross-validation.
     """
-    teams = []
+    teams, size = [], _PER_FAMILY if count <= _MANY_SAMPLES else _PER_FAMILY // 2
     for family in dict.fromkeys(candidate.method.family for candidate in candidates):
-        best = _ranked([candidate for candidate in candidates if candidate.method.family == family])[:_PER_FAMILY]
+        best = _ranked([candidate for candidate in candidates if candidate.method.family == family])[:size]
         teams.append([candidate for candidate in best if candidate.trial.rmse <= _TOLERANCE * best[0].trial.rmse])
     errors = [Trial(np.mean([candidate.trial.errors for candidate in team], axis=0), {}).rmse for team in teams]
     kept = [team for team, error in zip(teams, errors, strict=True) if error <= _TOLERANCE * min(errors)]

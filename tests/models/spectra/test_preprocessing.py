@@ -73,7 +73,7 @@ def test_kennard_stone_equals_the_textbook_rule_on_group_means(seed):
     np.testing.assert_array_equal(kennard_stone_holdout(x, groups, 0.25, scale=False), ~np.isin(groups, chosen))
 
 
-@pytest.mark.parametrize("steps", [{"window": 4}, {"filter": "second_derivative", "order": 1}, {"from": 2, "to": 1}])
+@pytest.mark.parametrize("steps", [{"window": 4}, {"filter": "second_derivative", "order": 1}])
 def test_steps_that_cannot_work_are_refused(steps):
-    with pytest.raises(ValueError, match=r"odd|order of at least|swap"):
+    with pytest.raises(ValueError, match=r"odd|order of at least"):
         Preprocessing(**steps)
