@@ -62,13 +62,15 @@ def extrusion(api):
     columns, dataset = list(pd.read_csv(path).columns), api.upload(path.read_bytes())
     settings = {"inputs": columns[1:7], "outputs": columns[7:], "holdout": {"column": "train", "values": [0]}}
 
-    def errors(family):
-        outputs = trained_report(api, dataset, method={"family": family}, **settings).values()
+    def errors(family, **more):
+        outputs = trained_report(api, dataset, method={"family": family}, **settings, **more).values()
         return np.array([[output[part]["mse"] for output in outputs] for part in ("training", "holdout")])
 
     linear = errors("idmd")
-    off = np.sqrt(np.average(linear, axis=0, weights=[35, 24])) / PAPERS_IDMD - 1
-    report("Extrusion: iDMD, furthest from the paper's row", 100 * np.abs(off).max(), "%")
+    # The paper scores a negative strain as it came out, where the service would clip it to 0.
+    unclipped = errors("idmd", limits={output: [None, None] for output in settings["outputs"]})
+    off = np.sqrt(np.average(unclipped, axis=0, weights=[35, 24])) / PAPERS_IDMD - 1
+    report("Extrusion: iDMD, furthest from the paper's row", 100 * np.abs(off).max(), "%", at_most=3.5)
     for family in ("spgd", "code2vect", "svr", "tree", "forest", "boosting", "gaussian_process", "elm", "auto"):
         ratio = np.sqrt(errors(family)[1] / linear[1]).mean()
         what = f"Extrusion: held-out RMSE of {family} over linear, mean of 5 outputs"

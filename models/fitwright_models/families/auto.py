@@ -22,6 +22,8 @@ from fitwright_models.training.transforms import OUTPUT_SCALES, Transforms, choo
 from fitwright_models.training.tuning import at_most
 
 _LEAVE_ONE_OUT_ROWS = 40
+_TEN_FOLD_GROUPS = 40
+_TEN_FOLD_COST = 1_700  # rows times outputs squared
 _FIVE_FOLD_VALUES = 30_000  # rows times outputs
 _BIAS_ROWS = 2_000
 
@@ -76,6 +78,9 @@ class Auto(Method):
     def fold_count(self, samples: Samples) -> int:
         if samples.curves is not None or samples.layout.spectrum is not None or len(samples) <= _LEAVE_ONE_OUT_ROWS:
             return default_fold_count(samples)
+        # A model that lacks a fifth of scarce data is much worse than the final one, and overstates its error.
+        if samples.group_count >= _TEN_FOLD_GROUPS and samples.y.size * samples.y.shape[1] <= _TEN_FOLD_COST:
+            return 10
         return FOLDS if samples.y.size <= _FIVE_FOLD_VALUES else 3
 
     def plan(self, samples: Samples, seed: int) -> Plan[Fit]:

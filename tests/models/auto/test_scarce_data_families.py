@@ -134,7 +134,7 @@ def test_idmd_reproduces_the_extrusion_papers_table_3(samples_of):
     data = pd.read_csv(io.BytesIO(example_file("reactive_extrusion.csv"))).to_numpy()
     x, y, trained = data[:, 1:7], data[:, 7:], data[:, 0] == 1
     errors = Idmd().fit(samples_of(x[trained], y[trained]), 0).predict(x) - y
-    np.testing.assert_allclose(np.sqrt(np.square(errors).mean(axis=0)), [252.72, 5.41, 5.53, 114.83, 1.89], rtol=0.04)
+    np.testing.assert_allclose(np.sqrt(np.square(errors).mean(axis=0)), [252.72, 5.41, 5.53, 114.83, 1.89], rtol=0.035)
 
 
 def test_a_limited_rank_keeps_what_the_outputs_share(rng, samples_of):
