@@ -7,6 +7,7 @@ import argparse
 import statistics
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -72,8 +73,9 @@ def measure(folder: Path, rows: int, repeats: int) -> None:
         with sampled(memory) as sizes, sampled(lambda: seconds(predict)) as delays:
             upload()
         # pandas 3.1 reads a path on every core, and an open file on one.
-        calls = {"ours": upload, "path": lambda: pd.read_csv(path), "stream": lambda: pd.read_csv(path.open("rb"))}
-        times = interleaved(calls, repeats)
+        peers = {"path": lambda: pd.read_csv(path), "stream": lambda: pd.read_csv(path.open("rb"))}
+        # SQLite copies its log into the main file after the reply, which must not slow pandas down.
+        times = interleaved({"ours": upload, "pause": lambda: time.sleep(2)} | peers, repeats)
     size = path.stat().st_size
     report(f"Upload, read and store {rows:,} rows ({size >> 20} MiB)", times["ours"], "s")
     report(f"  over pandas {pd.__version__} read_csv of the path", times["ours"] / times["path"], "x", at_most=3)

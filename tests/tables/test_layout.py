@@ -128,12 +128,13 @@ def test_files_with_the_same_columns_are_stacked_in_the_first_ones_units(cells):
         cells({"a.csv": "x,y\n1,2\n", "b.csv": "x,z\n1,2\n"})
 
 
-@pytest.mark.parametrize("label", ["Overall mean", "Durchschnitt", "Ø", "Среднее значение", "Średnia", "均值", ""])
+@pytest.mark.parametrize("label", ["Overall mean", "Durchschnitt", "Ø", "Среднее значение", "Średnia", "均值", "\n"])
 def test_a_row_of_means_is_no_measurement(cells, label):
     assert cells(f"mix,f7,f28\nA,20,30\nB,21,36\nC,25,33\n{label},22,33\n")["f7"] == [20, 21, 25]
 
 
-def test_a_mix_that_is_only_called_mean_stays(cells):
+def test_a_mix_called_mean_and_an_unnamed_centre_point_stay(cells):
+    assert len(cells("run,x,y\n1,-1,-1\n2,1,-1\n3,-1,1\n4,1,1\n,0,0\n")["x"]) == 5
     assert len(cells("mix,f7,f28\nA,20,30\nB,21,36\nC,25,33\nMean sand,27,39\n")["f7"]) == 4
 
 

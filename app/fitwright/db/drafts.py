@@ -1,7 +1,7 @@
 """Writing a dataset. A large one takes many short transactions, so that other writers never wait long."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from datetime import timedelta
 from itertools import chain, islice
@@ -27,7 +27,7 @@ class Draft:
     def __init__(self, database: Database, dataset: str, originals: Iterator[Chunk]) -> None:
         self.dataset = dataset
         self._database = database
-        self._is_begun = False
+        self._is_begun = self._is_large = False
         self._thread = ThreadPoolExecutor(1)
         self._left_over = self._thread.submit(self._write_full_batches, originals)
 
@@ -37,13 +37,16 @@ class Draft:
     def finish(self, fields: dict[str, Any], rows: Iterator[Chunk], also: Callable[[sa.Connection], None]) -> None:
         """The dataset appears, with these fields, in the transaction that `also` is given."""
         last = self._write_full_batches(chain(self._left_over.result(), rows))
-        with self._database.write() as connection:
+        with self._database.write(is_bulk=self._is_large) as connection:
             self._insert(connection, last)
             connection.execute(datasets.update().where(datasets.c.id == self.dataset).values(fields))
             also(connection)
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        self._thread.shutdown()
+        wait([self._left_over])
+        if self._is_large:  # the data is on disk already, so the reply need not wait for this
+            self._thread.submit(self._database.checkpoint)
+        self._thread.shutdown(wait=False)
         if error is not None and self._is_begun:
             with suppress(UnavailableError), self._database.write() as connection:
                 connection.execute(
@@ -53,7 +56,8 @@ class Draft:
     def _write_full_batches(self, chunks: Iterator[Chunk]) -> list[Chunk]:
         """Gives back the chunks that are too few for a transaction of their own."""
         while len(batch := list(islice(chunks, _CHUNKS_PER_TRANSACTION))) == _CHUNKS_PER_TRANSACTION:
-            with self._database.write() as connection:
+            self._is_large = True
+            with self._database.write(is_bulk=True) as connection:
                 self._insert(connection, batch)
         return batch
 

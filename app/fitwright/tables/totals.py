@@ -47,14 +47,18 @@ def summary_rows(survey: Survey, rows: np.ndarray) -> list[int]:
         ):
             found.append(int(rows[position]))
             since = position + 1
-    last = rows[-1]
-    is_filled = survey.grid.kinds[rows[-_FOOT_ROWS:], survey.columns[0]] != Kind.EMPTY
-    if len(rows) > 3 and not is_filled[-1] and not found:
-        # Any row may lie near the means, so it must be the only one without a name, and agree in several columns.
-        is_a_mean = is_filled[:-1].all() and _adds_up(survey, last, rows[:-1], np.nanmean, at_least=2)
-        if is_a_mean or _adds_up(survey, last, rows[:-1], np.nansum):
-            found.append(int(last))
-    return found
+    return found or [int(rows[-1])] * _ends_in_an_unlabelled_summary(survey, rows)
+
+
+def _ends_in_an_unlabelled_summary(survey: Survey, rows: np.ndarray) -> bool:
+    last, above = rows[-1], rows[:-1]
+    first_cells = survey.grid.kinds[:, survey.columns[0]]
+    if len(rows) <= 3 or first_cells[last]:
+        return False
+    # The centre point of a design also lies at the means, but it is complete and follows the other rows.
+    stands_out = last > above[-1] + 1 or not survey.grid.kinds[last, survey.columns[1:]].all()
+    may_be_means = bool(stands_out and first_cells[above].all())
+    return _adds_up(survey, last, above, np.nansum) or (may_be_means and _adds_up(survey, last, above, np.nanmean, 2))
 
 
 def _labelled(survey: Survey, rows: np.ndarray) -> dict[int, tuple[int, re.Match[str]]]:
@@ -90,6 +94,8 @@ def _adds_up(survey: Survey, row: int, above: np.ndarray, summary: Summary, at_l
     for column in survey.numeric[:20]:
         stated = survey.grid.rough_numbers(row, column)
         parts = survey.grid.rough_numbers(above[-50_000:], column)
+        if summary is np.nansum and stated == 0:  # coded levels sum to their centre point
+            continue
         if np.isfinite(stated) and np.isfinite(parts).any() and np.nanmin(parts) < np.nanmax(parts):
             # A mean is rounded when written; chance agreement is judged against the spread.
             tolerance = 0.03 * (np.nanmax(parts) - np.nanmin(parts))
