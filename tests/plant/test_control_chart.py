@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,6 +10,11 @@ from fitwright_models.control_chart import control_chart
 
 def normal(count, seed=0):
     return np.random.default_rng(seed).normal(size=count)
+
+
+def alarms_per_result(scores):
+    drifting = control_chart(scores).drifting
+    return (drifting[1:] & ~drifting[:-1]).mean()
 
 
 @pytest.mark.parametrize("scatter", [1.0, 1.1, 0.3])
@@ -21,6 +27,16 @@ def test_a_shift_of_one_deviation_is_caught_within_a_median_of_20(before, shift)
     runs = normal((400, before + 60)) + shift * (np.arange(before + 60) >= before)
     delays = [np.append(control_chart(run).drifting[before:], True).argmax() + 1 for run in runs]
     assert np.median(delays) <= 20
+
+
+def test_heavy_tailed_errors_raise_at_most_one_alarm_in_300():
+    errors = np.random.default_rng(0).standard_t(3, 50_000)
+    assert alarms_per_result(errors * 1.645 / np.quantile(np.abs(errors), 0.9)) <= 1 / 300
+
+
+def test_errors_that_neighbouring_lots_share_raise_at_most_one_alarm_in_300():
+    errors = scipy.signal.lfilter([1.0], [1.0, -0.4], normal(50_000))
+    assert alarms_per_result(errors / errors.std()) <= 1 / 300
 
 
 def test_an_alarm_ends_when_its_cause_does():
