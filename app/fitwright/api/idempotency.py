@@ -16,7 +16,7 @@ from fitwright.api.problems import Reply
 from fitwright.errors import InputError, UnavailableError
 from fitwright.services import idempotency
 from fitwright.services.context import Context
-from fitwright.services.idempotency import KeyedRequest
+from fitwright.services.idempotency import KeyedCaller, KeyedRequest
 
 _KEY = re.compile(r"[ -~]{1,255}")
 _CREATED = (201, 202)
@@ -41,6 +41,7 @@ async def once(app: ASGIApp, context: Context, scope: Scope, receive: Receive, s
             if holder.status is not None:
                 return Reply(holder.body, holder.status, headers={"idempotent-replayed": "true"})
             await asyncio.sleep(_POLL_S)
+        scope["caller"] = KeyedCaller(**vars(scope["caller"]), request=keyed)
         messages = await _first_time(app, context, keyed, scope, body, receive)
     for message in messages:
         await send(message)
@@ -84,7 +85,7 @@ async def _first_time(
         with suppress(UnavailableError):  # the reply is still true, and the hold lapses
             if messages and messages[0]["status"] in _CREATED:
                 reply = b"".join(message.get("body", b"") for message in messages)
-                await asyncio.to_thread(idempotency.remember, context, keyed, messages[0]["status"], reply)
+                await asyncio.to_thread(idempotency.remember_late, context, keyed, messages[0]["status"], reply)
             else:
                 await asyncio.to_thread(idempotency.release, context, keyed)
     return messages

@@ -7,8 +7,10 @@ import sqlalchemy as sa
 
 from fitwright.db.plant import idempotency_keys as keys
 from fitwright.db.plant import upsert
-from fitwright.errors import InputError
+from fitwright.errors import InputError, UnavailableError
+from fitwright.services.callers import Caller
 from fitwright.services.context import Context
+from fitwright.services.views import View
 
 LEASE_S = 15.0  # a request that has not renewed its hold for this long died with its server
 KEPT_S = 24 * 3600.0
@@ -49,9 +51,31 @@ def renew(context: Context, request: KeyedRequest) -> None:
         connection.execute(at_work.values(expires=context.database.clock + LEASE_S))
 
 
-def remember(context: Context, request: KeyedRequest, status: int, body: bytes) -> None:
+@dataclass(frozen=True)
+class KeyedCaller(Caller):
+    """One whose request holds an idempotency key."""
+
+    request: KeyedRequest
+
+
+def remember(connection: sa.Connection, caller: Caller, status: int, reply: View) -> None:
+    """Store the reply in the transaction that creates what it describes, so that a crash leaves both or neither."""
+    if not isinstance(caller, KeyedCaller):
+        return
+    held = keys.update().where(caller.request.row, keys.c.status.is_(None))
+    ending = held.values(status=status, body=reply.model_dump_json().encode(), expires=keys.c.expires + KEPT_S)
+    if not connection.execute(ending).rowcount:
+        raise UnavailableError("This request lost its hold on its Idempotency-Key. Send it again with the same key.")
+
+
+def unkeyed(caller: Caller) -> Caller:
+    """For a step whose product is not the request's reply."""
+    return Caller(caller.id, caller.name, caller.role)
+
+
+def remember_late(context: Context, request: KeyedRequest, status: int, body: bytes) -> None:
     with context.database.write() as connection:
-        ending = keys.update().where(request.row)
+        ending = keys.update().where(request.row, keys.c.status.is_(None))
         connection.execute(ending.values(status=status, body=body, expires=context.database.clock + KEPT_S))
 
 

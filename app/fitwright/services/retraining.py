@@ -12,6 +12,7 @@ from fitwright.jobs.supervisor import Commit
 from fitwright.services.callers import Caller
 from fitwright.services.context import Context
 from fitwright.services.datasets import get_dataset, load_table, store_dataset
+from fitwright.services.idempotency import unkeyed
 from fitwright.services.jobs import JobKind, JobView, TimeLimit, enqueue
 from fitwright.services.result_rows import Record, result_records, withdrawn_references
 from fitwright.services.training import TrainingRequest, check_model_name, plan_version
@@ -84,7 +85,8 @@ def submit_retraining(context: Context, caller: Caller, model: str, request: Ret
     settings = TrainingSettings.model_validate(dict(settings) | changes)
     prepare(table, settings)
     lineage = {"parent": about.id, "example": about.example, "notice": about.notice}
-    dataset = store_dataset(context, caller, f"{model} with laboratory results", Reading(table, notes), [], **lineage)
+    title = f"{model} with laboratory results"
+    dataset = store_dataset(context, unkeyed(caller), title, Reading(table, notes), [], **lineage)
     job = RetrainingJob(
         **dict(settings),
         model=model,
