@@ -80,7 +80,7 @@ class Client:
     """A lost connection, a 429 or a 503 is tried `retries` more times. `options` are the route's other fields."""
 
     def __init__(self, url: str, key: str, retries: int = 3) -> None:
-        self.url, self._retries = url.rstrip("/"), retries
+        self.url, self._retries = url.rstrip("/").removesuffix("/api/v1"), retries
         self._http = httpx.Client(
             base_url=f"{self.url}/api/v1",
             headers={"authorization": f"Bearer {key.strip()}"},

@@ -74,8 +74,9 @@ def test_readiness_counts_the_training_workers(shared_line):
     assert ok(httpx.get(f"{shared_line.api.address}/ready", trust_env=False))["training_workers"] >= 1
 
 
-def test_a_key_never_reaches_the_log():
-    key = "fw_" + "0a" * 32
+@pytest.mark.parametrize("key", ["fw_" + "0a" * 32, "our own (admin) key"])
+def test_a_key_never_reaches_the_log(key, monkeypatch):
+    monkeypatch.setenv("FITWRIGHT_ADMIN_KEY", "our own (admin) key")
     record = logging.makeLogRecord({"msg": f"at {key}\nand on", "levelname": "INFO", "fields": {"path": f"/{key}"}})
     line = JsonLines().format(record)
-    assert key not in line and "\n" not in line and line.count("fw_[hidden]") == 2
+    assert key not in line and "\n" not in line and line.count("[hidden key]") == 2

@@ -1,6 +1,7 @@
 """Errors as RFC 9457 problem documents."""
 
 import logging
+import re
 from collections.abc import Sequence
 from http import HTTPStatus
 from typing import Any, NamedTuple
@@ -11,7 +12,8 @@ from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 
 from fitwright import errors
-from fitwright_models.errors import shown
+from fitwright.services.views import NAME_PATTERN
+from fitwright_models.errors import shown, suggestion
 
 log = logging.getLogger(__name__)
 
@@ -103,5 +105,13 @@ def _describe(fault: Any) -> str:
             return f"{where} is not a field of this request. Check its spelling against /docs."
         case "too_short" if not value:
             return f"{where} is empty, and needs at least one entry."
+        case "union_tag_invalid":
+            choices = re.findall(r"'([^']*)'", fault["ctx"]["expected_tags"])
+            tag, field = fault["ctx"]["tag"], fault["ctx"]["discriminator"].strip("'")
+            return f"{where}: there is no {field} {shown(tag)}. {suggestion(tag, choices)}"
+        case "string_pattern_mismatch" if fault["ctx"]["pattern"] == NAME_PATTERN:
+            message = "use 1 to 100 letters, digits, '.', '_' and '-', starting with a letter or a digit"
     given = f" is {shown(value)}" if isinstance(value, str | int | float | None) else ""
-    return f"{where}{given}: {message[0].lower()}{message[1:]}."
+    if fault["type"] != "value_error":  # our own messages may begin with a user's name for something
+        message = message[0].lower() + message[1:]
+    return f"{where}{given}: {message}."

@@ -27,6 +27,8 @@ def predict(
         raise InputError(f"{output} must end in .csv, .xlsx or .json.")
     if output is not None and output.exists() and any(map(output.samefile, files)):
         raise InputError(f"{output} is the file to read. Write the predictions to another.")
+    if output is not None and not output.parent.is_dir():
+        raise InputError(f"There is no folder {output.parent} for the predictions. Make it first.")
     options = {"level": level, "extrapolate": extrapolate, "version": version, "reference_column": reference_column}
     with connect(url) as client:
         content, notes = client.predict_file(model, *files, format=format, **options)
