@@ -19,6 +19,7 @@ from fitwright.errors import ConflictError, InputError, NotFoundError
 from fitwright.jobs.queue import UNFINISHED
 from fitwright.services.callers import Caller
 from fitwright.services.context import Context, record
+from fitwright.services.idempotency import remember
 from fitwright.services.views import Page, Request, Title, View, Window, page_of
 from fitwright.tables.source import ReadOptions, SourceFile
 from fitwright.tables.stacking import append_rows
@@ -170,11 +171,12 @@ def _finish(draft: Draft, caller: Caller, name: str, reading: "Reading", **field
         notes=reading.notes,
         **{"example": False, "notice": None, "parent": None} | fields,
     )
-    draft.finish(
-        view.model_dump(exclude={"id"}),
-        row_chunks(view.id, reading.table),
-        lambda connection: record(connection, caller, "dataset.create", view.id, name=name, rows=view.rows),
-    )
+
+    def announce(connection: sa.Connection) -> None:
+        record(connection, caller, "dataset.create", view.id, name=name, rows=view.rows)
+        remember(connection, caller, 201, view)
+
+    draft.finish(view.model_dump(exclude={"id"}), row_chunks(view.id, reading.table), announce)
     return view
 
 
