@@ -90,9 +90,11 @@ def test_a_file_keeps_lot_numbers_as_typed_and_converts_units(line):
     assert found == pytest.approx({"1.10": 25, "1.1": 26, "007": 24.5})
 
     wider = "Lot;Operator;Strength;Density\n007;Shift A;24,5;\n1.1;Shift B;;1,2\n"
-    assert "reference_column" in refusal(upload(line, wider))
-    receipt = ok(upload(line, wider, reference_column="lot"))
+    receipt = ok(upload(line, wider))
     assert receipt["stored"] == 1 and "Operator" in " ".join(receipt["notes"])
+    renamed = wider.replace("Lot", "Silo")
+    assert "reference_column" in refusal(upload(line, renamed))
+    assert ok(upload(line, renamed, reference_column="silo"))["unchanged"] == 2
     assert "none of the model's outputs" in refusal(upload(line, "reference,colour\n007,3\n"))
     assert "Row 2" in refusal(upload(line, "reference,strength,density\n007,25,1.2\n,26,1.2\nx,25,1.2\n"))
 

@@ -119,7 +119,13 @@ def test_spectra_are_retrained_and_served_as_tensors(api):
     assert values == [p["outputs"]["moisture_pct"]["value"] for p in line.predict(None, rows, extrapolate=True)]
 
     ok(line.send(**{lot: {"moisture_pct": value} for lot, value in zip(lots, measured, strict=True)}))
+    distinct = dict(zip(measured.tolist(), rows, strict=True))  # the data set repeats some samples
+    known = [row | {"outputs": {"moisture_pct": value}} for value, row in distinct.items()]
+    corrected = ok(api.post(f"{line.path}/instrument-correction", json={"rows": known}))["version"]
+    line.predict(["elsewhere"], rows[:1], version=corrected, extrapolate=True)
+    ok(line.send(elsewhere={"moisture_pct": measured[0]}))
     job = line.retrain()
+    assert "another instrument" in job["result"]["comparison"]["notes"][0]
     assert list(dataset_rows(line, job)[-1].values())[2:-2] == [measured[-1], *spectra[-1]]
     serving = job["result"]["comparison"]["outputs"]["moisture_pct"]["serving"]
     assert serving["bias"] == pytest.approx((values - measured)[3::4].mean())

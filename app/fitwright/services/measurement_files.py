@@ -1,5 +1,6 @@
 """Laboratory results as a file: a column of references, and a column for each measured output."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -17,6 +18,7 @@ from fitwright_models.training.columns import numeric
 from fitwright_models.variables import Variable
 
 MAX_FILE_ROWS = 200_000
+_LOT = re.compile(r"(lot|batch|ref|reference)(_?(id|no|nr|number))?")
 
 
 def record_file(
@@ -72,6 +74,7 @@ def _reference_column(table: Table, named: str | None, used: set[str]) -> Column
     others = [column for column in table.columns if column.name not in used]
     if named is not None or table.index.get("reference") is not None:
         return table[named or "reference"]
+    others = [column for column in others if _LOT.fullmatch(column.name)] or others
     if len(others) != 1:
         raise InputError(
             f"The file has no column 'reference'; its columns are {listed([c.name for c in table.columns], 20)}. "

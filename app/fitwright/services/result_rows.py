@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import orjson
 import sqlalchemy as sa
 
 from fitwright.db import schema
@@ -36,7 +37,7 @@ def result_records(
     for result in connection.execute(query.order_by(results.trace)):
         output, values = outputs.get(result.output), result.points["values"] if result.points else [result.measured]
         if result.version not in versions:
-            reason = "the version that predicted them is deleted, or has other inputs or units"
+            reason = "the version that predicted them is deleted, is for another instrument, or has other inputs or units"
         elif output is None or (surrogate.curve is not None and result.points is None):
             reason = "a curve model learns from measured curves, not from single values"
         elif output.name in limited and not output.lowest <= min(values) <= max(values) <= output.highest:
@@ -69,11 +70,18 @@ def _versions_like(connection: sa.Connection, serving: VersionView) -> set[int]:
 
     versions, own = schema.versions.c, units(serving.signature)
     stored = connection.execute(sa.select(versions.version, versions.signature).where(versions.model == serving.model))
-    return {
+    alike = {
         number
         for number, signature in stored
         if all(own.get(name, unit) == unit for name, unit in units(Signature.model_validate(signature)).items())
     }
+    return alike if serving.signature.wavelengths is None else alike - _for_other_instruments(connection, serving.model)
+
+
+def _for_other_instruments(connection: sa.Connection, model: str) -> set[int]:
+    versions, contents = schema.versions, schema.version_contents
+    reports = sa.select(versions.c.version, contents.c.report).join(contents).where(versions.c.model == model)
+    return {number for number, report in connection.execute(reports) if "instrument_correction" in orjson.loads(report)}
 
 
 def _conditions(surrogate: Surrogate, dataset: Table, traced: Sequence[dict[str, Any]]) -> Iterator[Record | None]:
