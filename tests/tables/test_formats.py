@@ -26,18 +26,20 @@ def test_the_encoding_is_detected_and_named(read, encoding):
     assert (reading.table["mix"].cells(), reading.table["density"].unit) == (CLEAN["mix"], "kg/m³")
 
 
-@pytest.mark.parametrize(
-    ("encoding", "header"),
-    [
-        ("cp1251", "Время;Момент"),
-        ("gbk", "时间;扭矩"),
-        ("cp1252", "Größe (µm);Zement (kg/m³)"),
-        ("cp1252", "Cement (kg/m³);Water (kg/m³);Sand (kg/m³);Size (µm)"),
-    ],
-)
-def test_a_code_page_is_told_from_a_few_words_among_many_numbers(read, encoding, header):
-    text = header + "\r\n" + (";".join(["1,5"] * len(header.split(";"))) + "\r\n") * 300
-    assert [column.label for column in read(text.encode(encoding)).table.columns] == header.split(";")
+def among_numbers(header):
+    return header + "\r\n" + (";".join(["1,5"] * len(header.split(";"))) + "\r\n") * 300
+
+
+@pytest.mark.parametrize("header", ["Größe (µm);Zement (kg/m³)", "Cement (kg/m³);Water (kg/m³);Temperature (°C)"])
+def test_western_signs_among_many_numbers_stay_western(read, header):
+    assert [column.label for column in read(among_numbers(header).encode("cp1252")).table.columns] == header.split(";")
+
+
+@pytest.mark.parametrize(("encoding", "header"), [("cp1251", "Время;Момент"), ("gbk", "时间;扭矩")])
+def test_another_code_page_gets_a_note_that_names_the_option_which_reads_it(read, encoding, header):
+    content = among_numbers(header).encode(encoding)
+    assert any("`encoding`" in note for note in read(content).notes)
+    assert [column.label for column in read(content, encoding=encoding).table.columns] == header.split(";")
 
 
 def test_the_encoding_can_be_given(cells):

@@ -17,10 +17,8 @@ from fitwright.tables.separators import find_separator, named_separator, split_l
 from fitwright.tables.source import MAX_COLUMNS, MAX_LINE_CHARACTERS, ReadOptions, check_size
 from fitwright_models.errors import shown
 
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# Offered more, the detector takes Western letters for Polish ones, and "°C" for Korean.
-_CODE_PAGES = ("cp1252", "cp1251", "gb18030")
-_LONE_SIGN = re.compile(rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])")
+# Offered more code pages, the detector takes the ³ of kg/m³ for a Cyrillic letter, and °C for a Chinese one.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 _SHORT_FILE_BYTES = 2**20
 _TOP_LINES = 100
@@ -31,12 +29,8 @@ _DETECTION_BYTES = 2**22
 
 def detect_encoding(path: Path) -> str:
     with path.open("rb") as stream:
-        lines = (stream.read(_DETECTION_BYTES) + stream.readline(MAX_LINE_CHARACTERS)).split(b"\n")
-    # Rows of numbers are alike in every code page, and would drown the few words that tell them apart.
-    telling = b"\n".join(line for line in lines if not line.isascii() or 0 in line)
-    # The detector knows prose, and would take the ³ of kg/m³ for a Cyrillic letter. It gets a word instead.
-    sample = _LONE_SIGN.sub(" für ".encode("cp1252"), telling)
-    found = chardet.detect(sample, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False)
+        start = stream.read(_DETECTION_BYTES)
+    found = chardet.detect(start, max_bytes=_DETECTION_BYTES, include_encodings=_ENCODINGS, compat_names=False)
     if found["encoding"] is None:
         raise InputError("It is neither text nor a workbook. Save it as CSV or xlsx.")
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
