@@ -16,6 +16,7 @@ from fitwright.jobs.supervisor import Commit
 from fitwright.services.callers import Caller
 from fitwright.services.context import Context, record
 from fitwright.services.datasets import find_dataset
+from fitwright.services.idempotency import remember
 from fitwright.services.views import Page, View, Window, page_of
 from fitwright_models.errors import shown
 from fitwright_models.training.plan import Plan
@@ -95,7 +96,9 @@ def enqueue(
             )
         )
         record(connection, caller, "job.submit", job, kind=kind.name, model=model)
-        return _find(connection, job)
+        view = _find(connection, job)
+        remember(connection, caller, 202, view)
+        return view
 
 
 def get_job(context: Context, job: str) -> JobView:

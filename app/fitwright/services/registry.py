@@ -107,7 +107,7 @@ class Registry:
                 served = Served(ref, artifact.from_bytes(data, Surrogate), len(data) * _BYTES_PER_STORED_BYTE)
             except InputError as error:
                 raise ConflictError(
-                    f"Version {ref.version} of {ref.model} is damaged in the database. Restore a backup, or train again."
+                    f"Version {ref.version} of {ref.model} is damaged in the database. Restore it, or train again."
                 ) from error
             self._make_room(served.size)
             self._loaded[ref.id] = served

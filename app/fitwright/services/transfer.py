@@ -8,6 +8,7 @@ import numpy as np
 from fitwright.errors import InputError
 from fitwright.services.callers import Caller
 from fitwright.services.context import Context
+from fitwright.services.idempotency import remember
 from fitwright.services.versions import NewVersion, VersionView, find_version, get_version, load_trained, store_version
 from fitwright_models import artifact
 from fitwright_models.arrays import Floats
@@ -57,7 +58,9 @@ def import_version(context: Context, caller: Caller, model: str, path: Path) -> 
     except Exception as error:  # arrays that do not belong together can fail anywhere in a prediction
         raise InputError("The model in this file does not reproduce its own predictions. Export it again.") from error
     with context.changing() as connection:
-        return find_version(connection, model, store_version(connection, caller, model, new))
+        view = find_version(connection, model, store_version(connection, caller, model, new))
+        remember(connection, caller, 201, view)
+        return view
 
 
 def _answers(trained: Trained) -> Floats:
