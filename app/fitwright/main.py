@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
@@ -16,10 +16,10 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
 from fitwright import __version__
+from fitwright.api.catalogue import ROUTERS
 from fitwright.api.gateway import Gateway
 from fitwright.api.hub import Hub
 from fitwright.api.problems import Problem, reply_to_error
-from fitwright.discover import declared
 from fitwright.errors import InputError, ServiceError
 from fitwright.logs import configure_logging
 from fitwright.processes import exit_with_parent
@@ -28,13 +28,10 @@ from fitwright.web.headers import with_safe_headers
 from fitwright.web.rendering import problem_page, wants_page
 from fitwright.web.site import add_pages
 
-ROUTERS: list[APIRouter] = declared("fitwright.api", APIRouter)
-
 _DESCRIPTION = """Upload laboratory results, train models on them, and get predictions with honest intervals.
 
 Press **Authorize** and paste a key, or [sign in](/).
 The examples below run as they stand on a server started with `--demo`."""
-_FIRST_TAGS = ["Applications", "Predictions", "Datasets", "Jobs", "Models", "Plots"]
 
 
 def create_app(settings: Settings | None = None) -> ASGIApp:
@@ -49,7 +46,6 @@ def create_app(settings: Settings | None = None) -> ASGIApp:
         docs_url=None,
         redoc_url=None,
         lifespan=_lifespan,
-        openapi_tags=[{"name": name} for name in _FIRST_TAGS],
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )

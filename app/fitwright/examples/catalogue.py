@@ -1,6 +1,9 @@
-"""Every example."""
+"""Every example, the slowest to train first."""
 
-from fitwright.discover import declared
-from fitwright.examples.declaration import Example
+from fitwright.examples.concrete import CONCRETE
+from fitwright.examples.extrusion import EXTRUSION
+from fitwright.examples.grafting import GRAFTING
+from fitwright.examples.moisture import MOISTURE
+from fitwright.examples.viscosity import VISCOSITY
 
-EXAMPLES: list[Example] = declared("fitwright.examples", Example)
+EXAMPLES = (MOISTURE, CONCRETE, EXTRUSION, VISCOSITY, GRAFTING)

@@ -3,7 +3,6 @@
 import signal
 import threading
 
-from fitwright.discover import declared
 from fitwright.errors import InputError
 from fitwright.jobs.engine import Engine, LocalEngine
 from fitwright.jobs.queue import Claim, Queue
@@ -12,11 +11,14 @@ from fitwright.logs import configure_logging
 from fitwright.processes import exit_with_parent, lower_priority, usable_cores
 from fitwright.services.context import Context
 from fitwright.services.examples import install_examples
-from fitwright.services.jobs import JobKind
+from fitwright.services.learning_curves import LEARNING_CURVE
+from fitwright.services.retraining import RETRAINING
+from fitwright.services.searches import OPTIMIZATION, PARETO_FRONT
+from fitwright.services.training import TRAINING
 from fitwright.settings import Settings
 from fitwright_models.training.plan import Plan
 
-JOB_KINDS: dict[str, JobKind] = {kind.name: kind for kind in declared("fitwright.services", JobKind)}
+JOB_KINDS = {kind.name: kind for kind in (TRAINING, RETRAINING, LEARNING_CURVE, OPTIMIZATION, PARETO_FRONT)}
 
 
 def run_trainer(settings: Settings) -> None:

@@ -1,27 +1,47 @@
 """Every family. The union of their specs is the request schema, the OpenAPI page and the stored job."""
 
-import importlib
-import pkgutil
-from typing import TYPE_CHECKING, Annotated, Union
+from typing import Annotated, get_args
 
 from pydantic import Field
 
-from fitwright_models import families
+from fitwright_models.families.aligned_curves import AlignedCurves
+from fitwright_models.families.auto import Auto
 from fitwright_models.families.base import Method
+from fitwright_models.families.boosting import Boosting
+from fitwright_models.families.code2vect import Code2Vect
+from fitwright_models.families.elm import Elm
+from fitwright_models.families.forest import Forest
+from fitwright_models.families.ga_network import GaNetwork
+from fitwright_models.families.gaussian_process import GaussianProcess
+from fitwright_models.families.grnn import Grnn
+from fitwright_models.families.idmd import Idmd
+from fitwright_models.families.lm_network import LmNetwork
+from fitwright_models.families.lssvm import Lssvm
+from fitwright_models.families.pls import Pls
+from fitwright_models.families.response_surface import ResponseSurface
+from fitwright_models.families.spgd import Spgd
+from fitwright_models.families.svr import Svr
+from fitwright_models.families.tree import Tree
 
-FAMILIES: tuple[type[Method], ...] = tuple(
-    spec
-    for found in pkgutil.iter_modules(families.__path__)
-    if found.name not in ("base", "catalogue")
-    for module in [importlib.import_module(f"{families.__name__}.{found.name}")]
-    for spec in vars(module).values()
-    if isinstance(spec, type)
-    and issubclass(spec, Method)
-    and spec.__module__ == module.__name__
-    and isinstance(spec.model_fields["family"].default, str)
+_Union = (
+    Auto
+    | Grnn
+    | Elm
+    | Pls
+    | ResponseSurface
+    | AlignedCurves
+    | Lssvm
+    | LmNetwork
+    | GaNetwork
+    | Spgd
+    | Code2Vect
+    | Idmd
+    | Svr
+    | Tree
+    | Forest
+    | Boosting
+    | GaussianProcess
 )
 
-if TYPE_CHECKING:
-    AnyMethod = Method
-else:
-    AnyMethod = Annotated[Union[FAMILIES], Field(discriminator="family")]  # noqa: UP007
+AnyMethod = Annotated[_Union, Field(discriminator="family")]
+FAMILIES: tuple[type[Method], ...] = get_args(_Union)
