@@ -19,6 +19,7 @@ class Factor:
     columns: tuple[int, ...]  # its positions in a coded row
     levels: int  # distinct values among the fitted runs
     is_block: bool
+    in_mixture: bool
     low: float = -1.0  # the settings that are coded -1 and +1
     high: float = 1.0
 
@@ -55,6 +56,7 @@ def code_factors(samples: Samples, blocks: Sequence[str] | None, given: Mapping[
     numeric_names = [inputs.names[position] for position in numbers]
     found = dependences(numeric)
     left_out = {numeric_names[dependence.column]: _reason(dependence, numeric_names) for dependence in found}
+    mixed = {numbers[part] for dependence in found if dependence.total is not None for part in dependence.involved}
     weights, offsets, names, factors = [np.zeros(len(identity))], [1.0], [""], []
     for position in sorted(range(len(features)), key=lambda position: position not in blocked):
         variable, own = inputs.variables[position], features[position]
@@ -76,7 +78,7 @@ def code_factors(samples: Samples, blocks: Sequence[str] | None, given: Mapping[
             added = [f"{variable.name}[{variable.categories[0]}]" if variable.categories else variable.name]
         columns = tuple(range(len(names), len(names) + len(added)))
         names += added
-        factors.append(Factor(variable, columns, levels, position in blocked, low, high))
+        factors.append(Factor(variable, columns, levels, position in blocked, position in mixed, low, high))
     return Coding(np.column_stack(weights), np.array(offsets), tuple(names), tuple(factors), left_out)
 
 

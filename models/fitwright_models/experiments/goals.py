@@ -36,9 +36,10 @@ class Goal(Options):
             raise ValueError("a range needs low, high or both")
         if self.kind == "target" and (self.low is None or self.high is None):
             raise ValueError("a target needs low and high, outside which the result is of no use")
-        if self.target is not None:
+        ideal = {"maximize": self.high, "minimize": self.low}.get(self.kind)
+        if self.target is not None and self.target != ideal:
             if self.kind != "target":
-                raise ValueError(f"target belongs to the kind target, not to {self.kind}")
+                raise ValueError(f"{self.kind} does not aim at a target. Leave it out, or use the kind target")
             if not self.specification[0] <= self.target <= self.specification[1]:
                 raise ValueError(f"target ({self.target:g}) must be from low ({self.low:g}) to high ({self.high:g})")
         return self

@@ -12,6 +12,7 @@ from fitwright_models.experiments.polynomial import SIGNIFICANCE
 MAX_LISTED_RUNS = 1_000
 _COOKS_LIMIT = 1.0
 _LEAST_HIGH_LEVERAGE = 0.5
+_LEAST_DF = 3  # with fewer, several runs share each residual, and none can be singled out
 
 
 @np.errstate(all="ignore")
@@ -37,6 +38,8 @@ def influence(analysis: Analysis, rows: Ints) -> dict[str, Any]:
         "leverage": max(2 * analysis.size / count, _LEAST_HIGH_LEVERAGE),
     }
     beyond = {name: np.abs(columns[name]) > limit for name, limit in limits.items()}
+    for name in ("studentised_residual", "cooks_distance"):
+        beyond[name] &= df >= _LEAST_DF
 
     def entry(run: int) -> dict[str, Any]:
         flags = [name for name, flagged in beyond.items() if flagged[run]]

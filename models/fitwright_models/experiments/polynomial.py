@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from fitwright_models.arrays import Floats, Ints
-from fitwright_models.experiments.coding import Coding
+from fitwright_models.experiments.coding import Coding, Factor
 
 Order = Literal["linear", "interaction", "quadratic"]
 ORDERS: tuple[Order, ...] = get_args(Order)
@@ -37,7 +37,13 @@ def column_count(coding: Coding, stage: int) -> int:
     """An upper bound, found without listing the columns."""
     widths = [len(factor.columns) for factor in coding.factors if not factor.is_block]
     pairs = (sum(widths) ** 2 - sum(width**2 for width in widths)) // 2
-    return len(coding.offset) + pairs * (stage >= INTERACTION) + len(widths) * (stage >= QUADRATIC)
+    squares = sum(_stage_of_square(factor) <= stage for factor in coding.factors if not factor.is_block)
+    return len(coding.offset) + pairs * (stage >= INTERACTION) + squares
+
+
+def _stage_of_square(factor: Factor) -> int:
+    """In a mixture, a component's square is its interaction with the component that is left out."""
+    return INTERACTION if factor.in_mixture else QUADRATIC
 
 
 def columns_of(coding: Coding, stage: int) -> Iterator[Column]:
@@ -48,9 +54,9 @@ def columns_of(coding: Coding, stage: int) -> Iterator[Column]:
     for first, second in combinations(treatments, 2) if stage >= INTERACTION else ():
         term = f"{first.variable.name}*{second.variable.name}"
         yield from (Column(term, INTERACTION, *pair) for pair in product(first.columns, second.columns))
-    for factor in treatments if stage >= QUADRATIC else ():
-        if not factor.variable.categories and factor.levels > 2:
-            yield Column(f"{factor.variable.name}^2", QUADRATIC, factor.columns[0], factor.columns[0])
+    for factor in sorted(treatments, key=_stage_of_square):
+        if _stage_of_square(factor) <= stage and not factor.variable.categories and factor.levels > 2:
+            yield Column(f"{factor.variable.name}^2", _stage_of_square(factor), factor.columns[0], factor.columns[0])
 
 
 def f_test(squares: float, df: int, error_squares: float, error_df: int) -> tuple[float | None, float | None]:

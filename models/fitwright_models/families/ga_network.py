@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from fitwright_models.arrays import Floats, Ints
+from fitwright_models.arrays import Floats, Ints, label_rows
 from fitwright_models.errors import InputError
 from fitwright_models.experiments.genetic import PopulationError, evolve, forward, gene_count, layers_of
 from fitwright_models.families.base import Fit, Method
 from fitwright_models.numerics.scaling import Scaling
-from fitwright_models.training.metrics import score
+from fitwright_models.training.metrics import pure_error, score
 from fitwright_models.training.plan import Plan, together
 from fitwright_models.training.samples import Samples
 from fitwright_models.training.splits import FOLDS
@@ -44,21 +44,26 @@ class GaNetworkFit(Fit, tag="ga_network"):
         return self.outputs.undo(forward(self._layers, self.inputs.apply(x)).T)
 
     def describe(self, samples: Samples) -> list[dict[str, Any]]:
-        fitted, reports = self.predict(samples.x), []
+        fitted, replicates, reports = self.predict(samples.x), label_rows(samples.x), []
         for output, history in enumerate(self.histories):
             errors = _percent(np.sqrt(history))
             shown = np.unique(np.linspace(0, len(errors) - 1, _HISTORY_POINTS).round().astype(int))
+            scatter = np.sqrt(pure_error(samples.y[:, output], replicates)[0] / len(samples))
+            least, target = _percent(scatter * self.outputs.factor[output]), self.settings["target_error"]
             search = {
                 "attempts": self.attempts[output],
                 "epochs": len(errors) - 1,
                 "genes": self.genes.shape[1],
-                "reached_target": errors[-1] <= self.settings["target_error"],
+                "reached_target": errors[-1] <= target,
+                "least_possible_error_percent": least,
                 "history": {"epoch": shown, "error_percent": errors[shown]},
             }
             statistics = self._statistics(output, samples.rows, samples.y[:, output], fitted[:, output])
             missed = (
                 f"The best of {search['attempts']} attempts reached a training error of {errors[-1]:.2f}%, short of "
-                f"the target of {self.settings['target_error']:g}%. Judge it by its cross-validated error."
+                f"the target of {target:g}%. "
+                + (f"Repeated runs disagree, so no model can go below {least:.2f}%. " if least else "")
+                + "Judge it by its cross-validated error."
             )
             notes = [] if search["reached_target"] else [missed]
             reports.append({"method": self.settings, "genetic_algorithm": search | statistics, "notes": notes})

@@ -48,6 +48,13 @@ def test_the_report_has_the_history_and_the_statistics_of_table_4():
     assert np.abs(model.surrogate.fit.genes).max() <= 1
 
 
+def test_a_target_that_replicates_rule_out_is_explained():
+    runs = {"a": [1, 2, 3, 4, 4], "y": [0, 10, 5, 4, 6]}
+    report = trained(runs, family="ga_network", max_epochs=5, attempts=1).report["outputs"]["y"]
+    assert report["genetic_algorithm"]["least_possible_error_percent"] == pytest.approx(100 * np.sqrt(2 / 5) / 10)
+    assert any("no model can go below 6.32%" in note for note in report["notes"])
+
+
 def test_a_search_that_would_take_hours_is_refused():
     runs = {"a": np.arange(5_000.0), "y": np.arange(5_000.0)}
     with pytest.raises(InputError, match="too long"):

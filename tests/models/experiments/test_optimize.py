@@ -204,3 +204,9 @@ def test_a_goal_may_name_a_characteristic_or_a_point_of_the_curve():
 def test_what_is_impossible_says_why(grafting, options, said):
     with pytest.raises((InputError, ValidationError), match=said):
         solve(grafting, **{"goals": PAPERS_GOALS, "bounds": CUBE} | options)
+
+
+def test_a_target_may_repeat_the_ideal_end_but_not_contradict_it():
+    assert Goal(kind="maximize", low=1, high=5, target=5).specification == (1, np.inf)
+    with pytest.raises(ValueError, match="does not aim at a target"):
+        Goal(kind="minimize", low=1, high=5, target=5)

@@ -208,6 +208,21 @@ def test_a_saturated_fit_has_no_tests_but_still_an_interval():
     assert found.upper[0, 0] > 6
 
 
+@pytest.mark.parametrize("order", ["interaction", "quadratic", None])
+@pytest.mark.parametrize("inputs", ["abc", "cab"])
+def test_a_second_order_mixture_is_scheffes_whichever_component_is_left_out(order, inputs):
+    blends = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0.5, 0.5, 0], [0.5, 0, 0.5], [0, 0.5, 0.5], [0.25, 0.25, 0.5]] * 2
+    runs = pd.DataFrame(blends, columns=list("abc"))[list(inputs)]
+    runs["y"] = runs.eval("11 * a + 9 * b + 16 * c + 19 * a * b - 10 * b * c") + np.linspace(0, 0.4, len(runs))
+    rows = rows_of(report_of({name: runs[name].to_numpy() for name in runs}, order=order))
+    oracle = smf.ols("y ~ (a + b + c) ** 2 - 1", runs).fit()
+    assert (rows["Residual"]["sum_of_squares"], rows["Residual"]["df"]) == pytest.approx((oracle.ssr, oracle.df_resid))
+
+
+def test_no_run_is_singled_out_where_several_share_each_residual():
+    assert report_of(L9, settings={"categorical": list("abc")})["unusual_runs"] == []
+
+
 def test_a_block_of_numbers_must_be_categorical():
     runs = grid(a=[1, 2, 3], day=[1, 2, 3]) | {"y": L9["y"]}
     with pytest.raises(InputError, match="List it in categorical"):
