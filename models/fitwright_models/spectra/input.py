@@ -13,7 +13,7 @@ from fitwright_models.errors import InputError
 from fitwright_models.families.base import Fit
 from fitwright_models.findings import Finding, Severity
 from fitwright_models.spectra import axis
-from fitwright_models.spectra.limits import FAR, Limits
+from fitwright_models.spectra.limits import Limits
 from fitwright_models.spectra.options import Basis
 from fitwright_models.spectra.scans import flaw, numbers, sample_features, scans_sent, snv, unusable
 from fitwright_models.stored import Stored
@@ -54,7 +54,8 @@ class SpectrumInput(Stored, tag="spectrum_input"):
         """Another material may hide among the calibration's large baseline changes, but not once SNV removes them."""
         assert self.limits is not None and self.shape_limits is not None
         excess = self.limits.excess(spectra, noise)
-        return (excess > FAR) | ((excess > 1) & (self.shape_limits.excess(snv(spectra), noise) > FAR))
+        other_shape = self.shape_limits.excess(snv(spectra), noise) > self.shape_limits.far
+        return (excess > self.limits.far) | ((excess > 1) & other_shape)
 
     @cached_property
     def _listed_wavelengths(self) -> list[float]:

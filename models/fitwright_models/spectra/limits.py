@@ -13,7 +13,7 @@ from fitwright_models.spectra.features import principal_axes
 from fitwright_models.stored import Stored
 from fitwright_models.training.splits import grouped_folds
 
-FAR = 49.0  # times a limit; both statistics are squares, so this is seven times as distant
+_FAR = 49.0  # times a limit; both statistics are squares, so this is seven times as distant
 _CONFIDENCE = 0.99
 _RANK = 0.98
 _UNEXPLAINED = 2e-7  # the share of the variance that is left to Q
@@ -22,6 +22,7 @@ _MOST_COMPONENTS = 15
 _GROSS = 200.0  # times the median: such a calibration sample does not stretch the limits
 _FOLDS = 10
 _FEW = 15  # samples; so few show only part of what is usual, and their limits are doubled
+_MOST_ALLOWANCE = 10.0
 
 
 class Subspace(Stored, tag="spectral_subspace"):
@@ -59,6 +60,7 @@ class Limits(Stored, tag="spectral_limits"):
     subspace: Subspace
     t2: float
     q: float
+    far: float = _FAR  # the excess at which a spectrum is of something else
 
     @classmethod
     def of(cls, spectra: Floats, groups: Ints) -> "Limits":
@@ -69,11 +71,12 @@ class Limits(Stored, tag="spectral_limits"):
         t2, q = map(_without_gross, left_out_distances(spectra, groups, components))
         hotelling = components * (count**2 - 1) / (count * (count - components))
         hotelling *= scipy.special.fdtri(components, count - components, _CONFIDENCE)
-        allowance = 1 + (_FEW / count) ** 2
+        allowance = min(1 + (_FEW / count) ** 2, _MOST_ALLOWANCE)
         return cls(
             subspace=Subspace.of(spectra, components),
             t2=max(hotelling, allowance * np.quantile(t2, _RANK)),
             q=max(allowance * max(_box_limit(q), np.quantile(q, _RANK)), _LEAST_Q * total, 1e-100),
+            far=_FAR / allowance,  # the allowance must not let another material in
         )
 
     def excess(self, spectra: Floats, noise: Floats | float) -> Floats:
@@ -90,7 +93,7 @@ class Limits(Stored, tag="spectral_limits"):
         left_out_q = subspace.distances(spectra)[1].mean() * (count / (count - 1)) ** 2
         # What an instrument adds to Q may lie along a single direction, hence one degree of freedom.
         q = left_out_q * scipy.special.fdtri(1, count - 1, 0.975)
-        return Limits(subspace=subspace, t2=self.t2 * (1 + 2 / count), q=max(self.q, q))
+        return self.with_fields(subspace=subspace, t2=self.t2 * (1 + 2 / count), q=max(self.q, q))
 
 
 def _without_gross(values: Floats) -> Floats:

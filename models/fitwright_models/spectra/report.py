@@ -108,7 +108,7 @@ def _despite_gross_errors(
         f"{'without' if left_out.any() else 'with'} them. On the other samples its cross-validated error (RMSE) is "
         f"{error:.3g}, and always answering the mean gives {spread:.3g}. Correct or exclude the rows that are wrong."
     )
-    if entry["beats_mean"] or not error < _CLEAR_SIGNAL * spread:
+    if entry["beats_mean"] or not left_out.any() or error >= _CLEAR_SIGNAL * spread:
         return {"verdict": f"{entry['verdict']} {warning}"}
     return {"verdict": warning, "beats_mean": True}
 
