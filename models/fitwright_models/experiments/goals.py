@@ -137,6 +137,11 @@ class Desirability:
         """(..., g) to (...): the weighted geometric mean."""
         return (self.each(values) ** self.weights).prod(axis=-1)
 
+    def nearer_to_targets(self, values: Floats, slack: float) -> Floats:
+        """(..., g): each value that has a target, moved towards it by up to `slack` typical differences."""
+        reach = slack * self.scales * (self.first_ideal == self.last_ideal)
+        return values + (self.first_ideal - values).clip(-reach, reach)
+
     def margins(self, values: Floats) -> Floats:
         """(..., g): how far each value is inside its limits, in typical differences; negative outside them."""
         inside = np.minimum(values - self.lowest, self.highest - values) / self.scales

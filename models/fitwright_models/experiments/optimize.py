@@ -14,6 +14,7 @@ from fitwright_models.experiments.search import spread_out
 from fitwright_models.experiments.seeking import (
     UNLIKELY,
     Found,
+    Merit,
     desirability_of,
     extreme,
     sampled_values,
@@ -29,6 +30,7 @@ from fitwright_models.training.report import plain
 _SEPARATION = 0.1  # solutions differ by this share of some input's bounds
 _TIE = 1e-10  # the most desirability that is given up to be cheaper or further from the limits
 _CLEARANCE = 1e-10  # inside the limits, so that rounding cannot put a solution past one
+_SLACKS = np.geomspace(0.05, 1e-4, 20)  # of an output's range
 
 
 class OptimizeOptions(Aims):
@@ -52,8 +54,15 @@ class Objective:
         sample = sampled_values(study)
         return cls(study, desirability_of(study, sample, headroom), sample)
 
-    def __call__(self, values: Floats) -> Floats:
+    def easier(self) -> list[Merit]:
+        """A target is a sharp ridge, along which a search cannot move. These flatten its top, less and less."""
+        has_target = any(goal.kind == "target" for goal in self.study.goals)
+        return [partial(self, slack=slack) for slack in _SLACKS] if has_target else []
+
+    def __call__(self, values: Floats, slack: float = 0.0) -> Floats:
         wanted = values[:, : len(self.study.goals)]
+        if slack:
+            wanted = self.desirability.nearer_to_targets(wanted, slack)
         margins = self.desirability.margins(wanted) - _CLEARANCE
         shortfall = np.maximum(-margins, 0.0).sum(axis=1)
         if (cost := self.study.cost_position) is None:
@@ -78,7 +87,7 @@ def optimization(models: Models, options: OptimizeOptions) -> Plan[dict[str, Any
 
 def _search(objective: Objective, options: OptimizeOptions, restart: int) -> Found:
     """The best point and enough others, thinned so that little travels between processes."""
-    found = seek(objective.study, objective, restart, least_chance=options.min_probability)
+    found = seek(objective.study, objective, restart, least_chance=options.min_probability, easier=objective.easier())
     rows = spread_out(objective.study.region, found.settings, 6 * options.solutions, _SEPARATION)
     return Found(found.settings[rows], found.scores[rows])
 

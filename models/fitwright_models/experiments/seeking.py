@@ -1,6 +1,6 @@
 """Searching a study for the highest of any score, keeping to its constraints and its models' domains."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -51,13 +51,21 @@ def scores_of(
 
 
 def seek(
-    study: Study, merit: Merit, seed: int, islands: int = ISLANDS, least_chance: float = 0.0, tolerance: float = 0.0
+    study: Study,
+    merit: Merit,
+    seed: int,
+    islands: int = ISLANDS,
+    least_chance: float = 0.0,
+    tolerance: float = 0.0,
+    easier: Sequence[Merit] = (),
 ) -> Found:
     """The quick domain check nearly always agrees with the whole one; where not, the search is made again."""
     for thorough in (False, True):
-        score = partial(scores_of, study, merit, thorough=thorough, least_chance=least_chance)
+        scorers = [
+            partial(scores_of, study, own, thorough=thorough, least_chance=least_chance) for own in (*easier, merit)
+        ]
         points, scores = maximise(
-            score, study.region, np.random.default_rng([study.scope.seed, seed]), islands, tolerance
+            scorers, study.region, np.random.default_rng([study.scope.seed, seed]), islands, tolerance
         )
         settings = study.region.settings(points)
         if study.scope.extrapolate or scores[0] <= OUTSIDE or study.assess(settings[:1]).in_domain[0]:

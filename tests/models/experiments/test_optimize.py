@@ -210,3 +210,12 @@ def test_a_target_may_repeat_the_ideal_end_but_not_contradict_it():
     assert Goal(kind="maximize", low=1, high=5, target=5).specification == (1, np.inf)
     with pytest.raises(ValueError, match="does not aim at a target"):
         Goal(kind="minimize", low=1, high=5, target=5)
+
+
+def test_it_follows_a_narrow_target_to_the_best_of_another_goal():
+    x = np.random.default_rng(0).uniform(-1, 1, (80, 6))
+    runs = dict(zip("abcdef", x.T, strict=True)) | {"y": np.square(x).sum(axis=1), "z": x.sum(axis=1)}
+    model = trained(runs, ("y", "z"), order="quadratic").surrogate
+    goals = {"y": {"kind": "target", "low": 0.999, "high": 1.001}, "z": {"kind": "maximize", "low": 0, "high": 3}}
+    best = optimize(model, OptimizeOptions(goals=goals, extrapolate=True))["solutions"][0]
+    assert best["desirability"] == pytest.approx(np.sqrt(np.sqrt(6) / 3), abs=2e-3)  # the unit sphere's highest sum
