@@ -91,3 +91,10 @@ def test_the_learning_curve_tells_scarce_data_from_noisy_data(rng, problem_of):
 def test_the_learning_curve_of_three_settings_asks_for_more(problem_of):
     (curve,) = run(learning_curve_plan(problem_of(np.eye(3), np.arange(3.0)))).values()
     assert len(curve["points"]) == 1 and "too few groups" in curve["verdict"]
+
+
+def test_curves_of_two_points_are_treated_as_a_table(rng, problem_of):
+    mix, age = rng.uniform(1, 2, 10).repeat(2), np.tile([7.0, 28.0], 10)
+    problem = problem_of(np.column_stack([mix, age]), 10 * mix + age, curve={"axis": "x1"}, folds=2)
+    report = run(training_plan(problem)).report["outputs"]["y0"]
+    assert "leaderboard" in report and report["cross_validation"]["rmse"] < 0.01
