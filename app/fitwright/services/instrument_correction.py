@@ -9,6 +9,7 @@ from fitwright.errors import InputError
 from fitwright.services.callers import Caller
 from fitwright.services.context import Context
 from fitwright.services.datasets import load_table
+from fitwright.services.idempotency import remember
 from fitwright.services.versions import NewVersion, get_version, load_trained, store_version
 from fitwright.services.views import ModelName, Request, Title, VersionNumber, View
 from fitwright.tables.stacking import find_column, in_unit
@@ -78,7 +79,9 @@ def correct_for_instrument(context: Context, caller: Caller, model: str, request
     new = NewVersion.of(result, about.settings, about.dataset, about.example, about.notice)
     name = request.save_as or model
     with context.changing() as connection:
-        return CorrectionView(model=name, version=store_version(connection, caller, name, new), **summary)
+        view = CorrectionView(model=name, version=store_version(connection, caller, name, new), **summary)
+        remember(connection, caller, 201, view)
+        return view
 
 
 def _from_rows(surrogate: Surrogate, rows: list[KnownSample]) -> tuple[Batch, Floats]:

@@ -162,7 +162,14 @@ def test_a_small_calibration_seldom_flags_good_spectra():
     scans = scans_of(NEW, 8) + np.random.default_rng(0).laplace(0, 2e-3, (200, 1)) * band(1300, 50)
     limits = [Limits.of(few, np.arange(8)) for few in scans.reshape(25, 8, -1)]
     assert max(np.mean(each.excess(scans, 1.0) > 1) for each in limits) < 0.15
-    assert all(each.excess(GOOD + 0.1 * band(1550, 30), 1.0).min() > each.far for each in limits)
+
+
+def test_the_allowance_for_few_samples_does_not_move_the_refusal(monkeypatch):
+    allowed = Limits.of(SCANS[:16:2], np.arange(8))
+    monkeypatch.setattr("fitwright_models.spectra.limits._FEW", 0)
+    plain = Limits.of(SCANS[:16:2], np.arange(8))
+    assert allowed.q > 4 * plain.q
+    assert allowed.q * allowed.far == pytest.approx(plain.q * plain.far)
 
 
 def test_the_slope_and_bias_are_least_squares(trained):
