@@ -5,10 +5,13 @@ import httpx
 import pytest
 
 from fitwright.db.migrate import migrate
-from fitwright.errors import InputError
+from fitwright.errors import InputError, UnavailableError
 from fitwright.logs import JsonLines
 from fitwright.services import idempotency
 from fitwright.services.context import Context
+from fitwright.services.jobs import JobView, enqueue, list_jobs
+from fitwright.services.training import TRAINING
+from fitwright.services.views import Window
 from fitwright.settings import Settings
 from tests.support.line import SETTINGS, history
 from tests.support.server import Api, ok, refusal, unique
@@ -42,9 +45,35 @@ def test_a_job_is_submitted_once_and_a_refusal_leaves_its_key_free(api, line_dat
     assert "255" in refusal(api.post("/jobs", json=request, headers={"idempotency-key": "k" * 256}))
 
 
-def test_a_key_is_free_again_when_its_holder_has_died(tmp_path, monkeypatch):
+def test_a_retraining_and_an_import_are_done_once(api, line):
+    line.produce(4)
+    exported = {"file": ("line.fitwright", api.get(f"{line.path}/versions/1/export").content)}
+    for route, files in (("retrain", None), ("import", exported)):
+        headers = {"idempotency-key": unique()}
+        first, second = (api.post(f"{line.path}/{route}", files=files, headers=headers) for _ in range(2))
+        assert (second.status_code, second.json()) == (first.status_code, ok(first))
+        assert second.headers["idempotent-replayed"] == "true"
+
+
+@pytest.fixture
+def context(tmp_path):
     context = Context(Settings(data_dir=tmp_path, database_url=None))
     migrate(context.database)
+    return context
+
+
+def test_a_job_and_its_reply_are_stored_together_or_not_at_all(context):
+    request = idempotency.KeyedRequest("caller", "key", "fingerprint")
+    caller = idempotency.KeyedCaller("caller", "script", "engineer", request)
+    idempotency.claim(context, request)
+    job = enqueue(context, caller, TRAINING, Window())
+    assert JobView.model_validate_json(idempotency.claim(context, request).body) == job
+    with pytest.raises(UnavailableError):  # as for a try that stalled, and was overtaken by its repeat
+        enqueue(context, caller, TRAINING, Window())
+    assert list_jobs(context, Window()).total == 1
+
+
+def test_a_key_is_free_again_when_its_holder_has_died(context, monkeypatch):
     request = idempotency.KeyedRequest("caller", "key", "fingerprint")
     assert idempotency.claim(context, request) is None
     assert idempotency.claim(context, request).status is None

@@ -19,7 +19,6 @@ from fitwright.services.context import Context
 from fitwright.services.idempotency import KeyedCaller, KeyedRequest
 
 _KEY = re.compile(r"[ -~]{1,255}")
-_CREATED = (201, 202)
 _SECRET_REPLIES = ("/api/v1/keys",)  # must never be stored
 _PIECE_BYTES = 2**20
 _POLL_S = 0.2
@@ -62,7 +61,7 @@ def _fingerprint(request: Request, body: IO[bytes]) -> str:
 async def _first_time(
     app: ASGIApp, context: Context, keyed: KeyedRequest, scope: Scope, body: IO[bytes], receive: Receive
 ) -> list[Message]:
-    """The reply, held back until it is stored. A request that created nothing leaves its key free."""
+    """The service stores its own reply. Any other is held back until the key is free for the next try."""
     messages: list[Message] = []
     more = True
 
@@ -83,11 +82,7 @@ async def _first_time(
     finally:
         renewing.cancel()
         with suppress(UnavailableError):  # the reply is still true, and the hold lapses
-            if messages and messages[0]["status"] in _CREATED:
-                reply = b"".join(message.get("body", b"") for message in messages)
-                await asyncio.to_thread(idempotency.remember_late, context, keyed, messages[0]["status"], reply)
-            else:
-                await asyncio.to_thread(idempotency.release, context, keyed)
+            await asyncio.to_thread(idempotency.release, context, keyed)
     return messages
 
 

@@ -73,12 +73,7 @@ def unkeyed(caller: Caller) -> Caller:
     return Caller(caller.id, caller.name, caller.role)
 
 
-def remember_late(context: Context, request: KeyedRequest, status: int, body: bytes) -> None:
-    with context.database.write() as connection:
-        ending = keys.update().where(request.row, keys.c.status.is_(None))
-        connection.execute(ending.values(status=status, body=body, expires=context.database.clock + KEPT_S))
-
-
 def release(context: Context, request: KeyedRequest) -> None:
+    """Free the key, unless its request has created something."""
     with context.database.write() as connection:
         connection.execute(keys.delete().where(request.row, keys.c.status.is_(None)))
