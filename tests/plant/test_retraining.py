@@ -125,7 +125,7 @@ def test_spectra_are_retrained_and_served_as_tensors(api):
     line.predict(["elsewhere"], rows[:1], version=corrected, extrapolate=True)
     ok(line.send(elsewhere={"moisture_pct": measured[0]}))
     job = line.retrain()
-    assert "another instrument" in job["result"]["comparison"]["notes"][0]
+    assert "units: elsewhere" in job["result"]["comparison"]["notes"][0]
     assert list(dataset_rows(line, job)[-1].values())[2:-2] == [measured[-1], *spectra[-1]]
     serving = job["result"]["comparison"]["outputs"]["moisture_pct"]["serving"]
     assert serving["bias"] == pytest.approx((values - measured)[3::4].mean())

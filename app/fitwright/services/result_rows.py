@@ -37,7 +37,7 @@ def result_records(
     for result in connection.execute(query.order_by(results.trace)):
         output, values = outputs.get(result.output), result.points["values"] if result.points else [result.measured]
         if result.version not in versions:
-            reason = "the version that predicted them is deleted, is for another instrument, or has other inputs or units"
+            reason = "the version that predicted them is deleted, or differs in instrument, inputs or units"
         elif output is None or (surrogate.curve is not None and result.points is None):
             reason = "a curve model learns from measured curves, not from single values"
         elif output.name in limited and not output.lowest <= min(values) <= max(values) <= output.highest:
