@@ -52,8 +52,10 @@ def from_theory(error: StudentError) -> Calibration:
 
 
 def from_errors(folds: OutOfFold, knots: Floats | None) -> Calibration:
-    weights = group_weights(folds.groups)
     count = len(np.unique(folds.groups))
+    # Among many groups the next request is like any row. A long curve, or one large study of few, is no likelier.
+    by_row = folds.axis is None and count >= MIN_GROUPS_FOR_RANKS
+    weights = group_weights(np.arange(len(folds.groups)) if by_row else folds.groups)
     magnitudes = np.abs(folds.measured[folds.measured != 0])
     knees = [np.inf, *(np.median(magnitudes), magnitudes.min() / 2)] if len(magnitudes) else [np.inf]
     candidates = [_scores(folds, weights, count, knee, knots) for knee in knees]
@@ -64,18 +66,18 @@ def from_errors(folds: OutOfFold, knots: Floats | None) -> Calibration:
         basis = f"Ranks of the out-of-fold errors of {count} groups, with the finite-sample correction."
     else:
         basis = f"A t interval on the out-of-fold errors, since {count} groups are too few for ranks."
-    return Calibration(score_quantiles(scores, folds.groups), float(knees[best]), axis_scale, basis)
+    return Calibration(score_quantiles(scores, folds.groups, weights), float(knees[best]), axis_scale, basis)
 
 
 def group_weights(groups: Ints) -> Floats:
-    """Weights that sum to 1 and count each group equally, since the next request is a new group."""
+    """Weights that sum to 1 and count each group equally."""
     _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     return 1.0 / (sizes[members] * len(sizes))
 
 
-def score_quantiles(scores: Floats, groups: Ints) -> Floats:
+def score_quantiles(scores: Floats, groups: Ints, weights: Floats | None = None) -> Floats:
     """For each of `LEVELS`, the size that a new group's absolute error stays under."""
-    weights, count = group_weights(groups), len(np.unique(groups))
+    weights, count = group_weights(groups) if weights is None else weights, len(np.unique(groups))
     student = np.sqrt(weights @ np.square(scores)) * _student(count)
     if count < MIN_GROUPS_FOR_RANKS:
         return student
