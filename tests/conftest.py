@@ -51,3 +51,13 @@ def demo(tmp_path_factory):
     """A server started with --demo, shared by all tests: leave its examples as they are."""
     with Server(tmp_path_factory.mktemp("demo"), "--demo") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def demo_copy(demo, tmp_path_factory):
+    """The examples restored on another server, for tests that may change them."""
+    server = Server(tmp_path_factory.mktemp("copy"), "--demo")
+    demo.command("backup", server.folder / "demo.db").check_returncode()
+    server.command("restore", server.folder / "demo.db").check_returncode()
+    with server:
+        yield server

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import needs
-from tests.support.server import ADMIN_KEY, Server, ok
+from tests.support.server import ADMIN_KEY, ok
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,20 +29,10 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-@pytest.fixture(scope="module")
-def readers_server(demo, tmp_path_factory):
-    """A copy of the demo, which the examples may change."""
-    server = Server(tmp_path_factory.mktemp("manual"), "--demo")
-    demo.command("backup", server.folder / "demo.db").check_returncode()
-    server.command("restore", server.folder / "demo.db").check_returncode()
-    with server:
-        yield server
-
-
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "(?:sh|python)")], ids=lambda page: page.name)
-def test_a_pages_examples_run(page, readers_server, tmp_path):
+def test_a_pages_examples_run(page, demo_copy, tmp_path):
     needs(shutil.which("curl") and shutil.which("bash"), "curl or bash")
-    address = readers_server.address
+    address = demo_copy.address
     shutil.copytree(files("fitwright.examples"), tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.py"))
     environment = os.environ | {"KEY": ADMIN_KEY, "FITWRIGHT_KEY": ADMIN_KEY, "FITWRIGHT_URL": address}
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -51,7 +41,7 @@ def test_a_pages_examples_run(page, readers_server, tmp_path):
         script = script.replace("http://127.0.0.1:8000", address)
         done = subprocess.run([program, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout[-1000:] + done.stderr[-2000:]
-    assert ok(readers_server.api.get("/jobs?status=failed"))["items"] == []
+    assert ok(demo_copy.api.get("/jobs?status=failed"))["items"] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
