@@ -10,7 +10,6 @@ import numpy as np
 from fitwright_models.arrays import Bools, Floats, Ints
 from fitwright_models.batch import Batch, invalid_rows, read_columns, read_rows
 from fitwright_models.errors import InputError
-from fitwright_models.families.base import Fit
 from fitwright_models.findings import Finding, Severity
 from fitwright_models.spectra import axis
 from fitwright_models.spectra.limits import Limits
@@ -40,7 +39,7 @@ class SpectrumInput(Stored, tag="spectrum_input"):
     limits: Limits | None = None  # None until trained
     shape_limits: Limits | None = None  # the same after SNV
 
-    def with_domain(self, spectra: Floats, groups: Ints, fit: Fit) -> "SpectrumInput":
+    def with_domain(self, spectra: Floats, groups: Ints) -> "SpectrumInput":
         """With limits learnt from the calibration samples."""
         means = spectra[:, : len(self.wavelengths)]
         return self.with_fields(limits=Limits.of(means, groups), shape_limits=Limits.of(snv(means), groups))

@@ -35,6 +35,14 @@ def with_missing(table: Table, missing_values: dict[str, list[float]]) -> Table:
     return Table(tuple(columns))
 
 
+def numbers_blocks(column: Column) -> bool:
+    """Published designs number their blocks from 0 or 1, and those numbers are labels."""
+    if column.name != "block" or column.kind != "number" or column.unit:
+        return False
+    numbers = np.unique(column.values[~column.missing])
+    return any(np.array_equal(numbers, first + np.arange(len(numbers))) for first in (0, 1))
+
+
 def as_categories(column: Column) -> Column:
     texts = [None if value is None else as_text(value) for value in column.cells()]
     return replace(column, kind="text", values=np.array(texts, dtype=object))

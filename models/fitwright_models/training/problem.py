@@ -158,7 +158,7 @@ def _chosen_columns(table: Table, settings: TrainingSettings) -> tuple[list[Colu
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise InputError(f"{twice} is listed twice. A column is one input, one output or the axis.")
-    categorical = [table[name] for name in settings.categorical]
+    categorical = [table[name] for name in settings.categorical] + list(filter(columns.numbers_blocks, inputs))
     if stray := [column.name for column in categorical if column not in inputs]:
         raise InputError(f"categorical lists {listed(stray)}, which must be in inputs too.")
     for column in inputs:

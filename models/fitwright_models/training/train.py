@@ -197,7 +197,7 @@ def _surrogate(problem: Problem, fit: Fit, intervals: Intervals) -> Surrogate:
     ranges = Ranges.of(inputs, settings)
     if spectrum is not None:
         spectra = problem.x[trained, len(inputs.feature_names) :]
-        spectrum = spectrum.with_domain(spectra, problem.groups[trained], fit)
+        spectrum = spectrum.with_domain(spectra, problem.groups[trained])
     return Surrogate(
         inputs=inputs,
         outputs=problem.outputs,
