@@ -191,3 +191,10 @@ def test_the_verdict_names_the_one_group_that_hides_a_signal():
     contest = Contest(a, np.where(a == 3, 40, a), np.full(12, 5.5), np.arange(12), np.arange(1, 13))
     assert (contest.beats_mean, contest.signal) == (False, "uncertain")
     assert "most of it comes from row 4" in verdict(Variable(name="y", label="y"), contest, None, "rows")
+
+
+def test_a_poor_fit_over_many_decades_gets_no_astronomical_bound():
+    a, b, noise = np.random.default_rng(1).uniform(0, 1, (3, 24))
+    y = 10 ** (6 * a + b + noise / 5 - 9)
+    trained = linear_model(["a", "b"], a=a, b=b, y=y)
+    assert trained.evidence.upper.max() < 30 * y.max()

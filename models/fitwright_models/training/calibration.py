@@ -11,6 +11,7 @@ from fitwright_models.intervals import LEVELS, Intervals
 
 MIN_GROUPS_FOR_RANKS = 19  # the fewest whose ranks reach a 95% level
 _AXIS_KNOTS = 24
+_MOST_OVERSHOOT = 30.0  # times the largest measurement: a knee whose bounds go higher is not used
 _EVIDENCE_FOR_A_KNEE = 3.0  # log-likelihood, counting each group once
 
 
@@ -106,6 +107,11 @@ def _scores(
         scale = scale * np.interp(folds.axis, knots, axis_scale)
     scores = errors / scale
     loss = np.log(max(weights @ scores, 1e-300)) + weights @ (np.log(scale) + stretch)
+    if np.isfinite(knee):
+        # A fit that is only good in absolute terms is out by many decades on the smallest values.
+        highest = np.arcsinh(np.abs(folds.predicted) / knee) + 2 * np.sqrt(weights @ np.square(scores)) * scale / knee
+        if highest.max() > np.arcsinh(_MOST_OVERSHOOT * np.abs(folds.measured).max() / knee):
+            loss = np.inf
     return float(loss), scores, axis_scale
 
 
