@@ -200,6 +200,7 @@ def _slice(study: Study, base: Floats, positions: list[int], count: int) -> Slic
     if len(region.coefficients):
         moved = region.settings(region.repaired(region.points(settings), held=varied))
         settings = np.where(varied, settings, moved)
+        varied |= np.ptp(settings, axis=0) > 0
     parts: list[Assessment] = [study.assess(part) for part in np.array_split(settings, len(settings) // 2_048 + 1)]
     lawful = region.lawful(settings)
 

@@ -83,6 +83,7 @@ def test_a_window_of_a_mixture_keeps_its_total(mixture):
     truth, possible = 5 * a + 2 * b + 3 * (1 - a - b) + 8 * a * b, ~np.isnan(found.value[..., 0])
     np.testing.assert_allclose(found.value[..., 0][possible], truth[possible], atol=0.06)
     assert possible.any()
+    assert found.held == {}
     assert not (possible | found.in_domain)[a + b > 1].any()
 
 

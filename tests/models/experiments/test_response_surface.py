@@ -223,6 +223,13 @@ def test_no_run_is_singled_out_where_several_share_each_residual():
     assert report_of(L9, settings={"categorical": list("abc")})["unusual_runs"] == []
 
 
+def test_a_column_named_block_that_counts_is_a_label():
+    runs = grid(a=[1, 2, 3], b=[1, 2], block=[1, 2, 3])
+    rows = rows_of(report_of(runs | {"y": np.random.default_rng(0).normal(size=18)}, order="quadratic"))
+    assert rows["Block"]["df"] == 2
+    assert not any("block" in source for source in rows)
+
+
 def test_a_block_of_numbers_must_be_categorical():
     runs = grid(a=[1, 2, 3], day=[1, 2, 3]) | {"y": L9["y"]}
     with pytest.raises(InputError, match="List it in categorical"):
