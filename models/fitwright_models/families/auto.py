@@ -26,6 +26,7 @@ _TEN_FOLD_GROUPS = 40
 _TEN_FOLD_COST = 1_700  # rows times outputs squared
 _FIVE_FOLD_VALUES = 30_000  # rows times outputs
 _BIAS_ROWS = 2_000
+_GROSS_RATIO, _GROSS_QUARTILES = 2.0, 6
 
 
 class Blend(Fit, tag="blend"):
@@ -36,6 +37,7 @@ class Blend(Fit, tag="blend"):
     weights: Floats  # (the members' outputs, k)
     factors: Floats  # (k,) the mean of a square or an exponential exceeds that function of the mean
     details: tuple[dict[str, Any], ...]
+    _seconds: tuple[list[float], ...] = ()  # per output and candidate; not stored, so that equal models stay equal
 
     @cached_property
     def _spread_weights(self) -> tuple[Floats, Floats]:
@@ -64,10 +66,14 @@ class Blend(Fit, tag="blend"):
     def describe(self, samples: Samples) -> list[dict[str, Any]]:
         names = samples.layout.inputs.feature_names
         logged = [name for name, taken in zip(names, self.transforms.logged, strict=True) if taken]
-        return [
+        reports: list[dict[str, Any]] = [
             details | {"transforms": {"logged_inputs": logged, "output": OUTPUT_SCALES[power]}}
             for details, power in zip(self.details, self.transforms.powers, strict=True)
         ]
+        for report, times in zip(reports, self._seconds, strict=False):
+            timed = zip(report["leaderboard"], times, strict=True)
+            report["leaderboard"] = [entry | {"seconds": seconds} for entry, seconds in timed]
+        return reports
 
 
 class Auto(Method):
@@ -99,7 +105,9 @@ def _best_blend(samples: Samples, seed: int) -> Plan[Fit]:
             for k in range(budget.outputs)
         ]
     )
-    return (yield from one(partial(_unbiased, _blend(transforms, selections), at_most(samples, _BIAS_ROWS, seed))))
+    blend = yield from one(partial(_unbiased, _blend(transforms, selections), at_most(samples, _BIAS_ROWS, seed)))
+    blend._seconds = tuple(selection.seconds for selection in selections)
+    return blend
 
 
 def _blend(transforms: Transforms, selections: list[Selection]) -> Blend:
@@ -136,6 +144,17 @@ def _details(leaderboard: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _unbiased(blend: Blend, samples: Samples) -> Blend:
-    fitted = blend.predict(samples.x).mean(axis=0)
-    bent = (blend.transforms.powers != 1) & (fitted > 0)
-    return blend.with_fields(factors=np.divide(samples.y.mean(axis=0), fitted, out=np.ones_like(fitted), where=bent))
+    outputs = zip(blend.transforms.powers, samples.y.T, blend.predict(samples.x).T, strict=True)
+    factors = [1.0 if power == 1 else _ratio_of_means(measured, fitted) for power, measured, fitted in outputs]
+    return blend.with_fields(factors=np.array(factors))
+
+
+def _ratio_of_means(measured: Floats, fitted: Floats) -> float:
+    """Without gross misfits: one slipped decimal point would otherwise scale every prediction."""
+    positive = (measured > 0) & (fitted > 0)
+    if not positive.any():
+        return 1.0
+    quartile = np.quantile(measured[positive] / fitted[positive], 0.75)
+    ordinary = ~positive | (measured <= max(_GROSS_RATIO, quartile**_GROSS_QUARTILES) * fitted)
+    total = fitted[ordinary].sum()
+    return measured[ordinary].sum() / total if total > 0 else 1.0

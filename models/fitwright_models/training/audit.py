@@ -17,6 +17,7 @@ from fitwright_models.training.problem import Problem
 
 _MOST_COLUMNS = 300
 _RARE_ZEROS, _OUTPUT_ZEROS = 0.05, 0.4  # in an input, zero is often a real setting
+_SMALL_AMOUNT = 0.25  # of the median
 _NEARLY_THE_OUTPUT = 0.98
 _DETERMINED = 0.99  # the share of an input's variance that the others explain
 _LARGE_SCATTER = 0.5  # of the output's standard deviation
@@ -57,7 +58,8 @@ def audit_training(problem: Problem) -> list[Flaw]:
         found += flaws.copied_rows(label_rows(replicates, problem.y), rows)
         for column in outputs:
             found += [*flaws.long_run(column, rows), *flaws.stray_zeros(column, rows, _OUTPUT_ZEROS)]
-        found += [each for column in inputs for each in flaws.stray_zeros(column, rows, _RARE_ZEROS)]
+        for column in filter(_never_small, inputs):
+            found += flaws.stray_zeros(column, rows, _RARE_ZEROS)
         found += flaws.unmatched_zeros(inputs, rows)
         found += _nearly_the_output(inputs, outputs)
     consequence = "The model cannot tell their effects apart, so trust it only where they vary as they did here."
@@ -70,6 +72,12 @@ def audit_training(problem: Problem) -> list[Flaw]:
 
 def _numbers_the_rows(column: Column) -> bool:
     return column.kind == "number" and bool((np.diff(column.values) == 1).all())
+
+
+def _never_small(column: Column) -> bool:
+    """Of an additive that is also used in small amounts, zero is just the control mix."""
+    positive = column.values[column.values > 0]
+    return len(positive) > 0 and bool(positive.min() > _SMALL_AMOUNT * np.median(positive))
 
 
 def _constant(columns: Sequence[Column], kind: str) -> Iterator[Flaw]:

@@ -25,6 +25,7 @@ class Selection(NamedTuple):
     trials: list[Trial]
     weights: Floats  # (trials,) on the transformed output; they sum to 1
     leaderboard: list[dict[str, Any]]
+    seconds: list[float]  # in the leaderboard's order
 
 
 def select(
@@ -58,16 +59,11 @@ def select(
     if tied := [place for place, trial in enumerate(trials) if trial.is_formula and errors[place] <= tie]:
         weights = np.eye(len(trials))[tied[0]]
     entries = [
-        {
-            "family": trial.method["family"],
-            "method": trial.method,
-            "rmse": own,
-            "weight": weight,
-            "seconds": trial.seconds,
-        }
+        {"family": trial.method["family"], "method": trial.method, "rmse": own, "weight": weight}
         for trial, own, weight in zip(trials, errors, weights.tolist(), strict=True)
     ]
-    return Selection(trials, weights, [entries[place] for place in np.argsort(errors, kind="stable")])
+    order = np.argsort(errors, kind="stable")
+    return Selection(trials, weights, [entries[place] for place in order], [trials[place].seconds for place in order])
 
 
 def blend_weights(residuals: Floats, groups: int) -> Floats:

@@ -22,6 +22,7 @@ _WIDE = 8.0  # the ratio of an input's largest value to its smallest
 _LOW = 0.4  # a skewed input's mean lies in this lower share of its range
 _MOST_ZEROS = 0.3
 _FLOOR = 0.25  # of the smallest value: below it, a logarithm stops falling
+_HEADROOM = 0.5  # of the range of an output's logarithm
 
 
 class Transforms(Stored, tag="transforms"):
@@ -29,12 +30,15 @@ class Transforms(Stored, tag="transforms"):
     shifts: Floats  # (features,) added before the logarithm of an input that can be zero
     floors: Floats  # (features,)
     powers: Floats  # (k,) 1, 1/2, or 0 for the logarithm
+    knees: Floats  # (k,) the logarithm of an output, well above the data, past which it is restored along a tangent
 
     @classmethod
-    def of(cls, x: Floats, logged: Bools, powers: Floats) -> "Transforms":
-        least = np.where(logged, _least_positive(x), 1.0)
-        shifts = np.where(x.min(axis=0) > 0, 0.0, least)
-        return cls(logged=logged, shifts=shifts, floors=_FLOOR * least, powers=powers)
+    def of(cls, samples: Samples, logged: Bools, powers: Floats) -> "Transforms":
+        least = np.where(logged, _least_positive(samples.x), 1.0)
+        shifts = np.where(samples.x.min(axis=0) > 0, 0.0, least)
+        logarithms = np.log(np.where(powers == 0, samples.y, 1.0))
+        knees = logarithms.max(axis=0) + _HEADROOM * np.ptp(logarithms, axis=0)
+        return cls(logged=logged, shifts=shifts, floors=_FLOOR * least, powers=powers, knees=knees)
 
     @cached_property
     def _any_logged(self) -> bool:
@@ -60,10 +64,13 @@ class Transforms(Stored, tag="transforms"):
         rooted, logged = self._outputs_by_scale
         if rooted is not None:
             values = np.where(rooted, values * np.abs(values), values)
-        return values if logged is None else np.where(logged, np.exp(np.minimum(values, 300.0)), values)
+        if logged is None:
+            return values
+        curved = np.minimum(values, self.knees)
+        return np.where(logged, np.exp(curved) * (values - curved + 1.0), values)
 
     def for_output(self, output: int) -> "Transforms":
-        return self.with_fields(powers=self.powers[[output]])
+        return self.with_fields(powers=self.powers[[output]], knees=self.knees[[output]])
 
 
 def _least_positive(x: Floats) -> Floats:
@@ -100,7 +107,7 @@ def _power_choices(y: Floats) -> list[float]:
 
 def _loss(samples: Samples, logged: Bools, power: float, seed: int) -> float:
     """Minus the log-likelihood of one output on its own scale, under the better of two models."""
-    transformed = Transforms.of(samples.x, logged, np.array([power])).applied(samples)
+    transformed = Transforms.of(samples, logged, np.array([power])).applied(samples)
     _, loss = _JUDGE.learn(transformed, seed, len(samples), evaluations=12)
     loss = min(loss, _linear_loss(transformed))
     return loss - float(np.log(steepness(samples.y, power) / (transformed.y.std() or 1.0)).sum())
@@ -130,7 +137,7 @@ def choose_transforms(samples: Samples, rows: int, seed: int) -> Plan[Transforms
     ]
     totals = np.sum([losses for _, losses in found], axis=0).tolist()
     logged = choices[_first_best(totals, _EVIDENCE + _LEAST_GAIN * part.y.size)]
-    return Transforms.of(samples.x, logged, np.array([power for power, _ in found]))
+    return Transforms.of(samples, logged, np.array([power for power, _ in found]))
 
 
 def _judge_output(samples: Samples, choices: list[Bools], powers: list[float], seed: int) -> tuple[float, list[float]]:

@@ -90,3 +90,10 @@ def test_any_table_can_be_audited(rows):
     for finding in audit_table(Table.of(rubber_a=a, rubber_b=b, c=c, lot=lot, empty=np.full(len(a), np.nan))):
         assert "nan" not in finding["message"].split()
         assert set(finding["rows"]) <= set(range(1, len(a) + 1))
+
+
+def test_a_control_mix_is_not_taken_for_a_gap_but_a_mix_without_water_is(rng, problem_of):
+    x = np.column_stack([np.linspace(20, 200, 60), rng.uniform(140, 220, 60)])
+    x[30, 0] = x[40, 1] = 0
+    found = audit_training(problem_of(x, rng.normal(30, 3, 60)))
+    assert [(each["kind"], each["columns"], each["rows"]) for each in found] == [("zero_for_missing", ["x1"], [41])]

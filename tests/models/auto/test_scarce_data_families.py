@@ -67,6 +67,12 @@ def test_missing_strengths_are_filled_by_the_fitted_power_law():
     np.testing.assert_allclose(filled(gappy[:, None], compressive)[:, 0], tensile)
 
 
+def test_filling_from_close_rows_or_from_none_stays_sane():
+    tensile = np.column_stack([[3.0, 3.3, np.nan, np.nan], np.full(4, np.nan)])
+    close, absent = filled(tensile, np.array([30.0, 30.1, 10, 80])).T
+    assert ((close > 2.5) & (close < 4)).all() and np.isfinite(absent).all()
+
+
 @settings(max_examples=15)
 @given(st.booleans(), st.integers(1, 12), st.integers(0, 99))
 def test_flattened_trees_predict_as_scikit_learns(random_cuts, depth, seed):

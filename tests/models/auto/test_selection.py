@@ -7,6 +7,7 @@ import scipy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fitwright_models import artifact
 from fitwright_models.arrays import label_rows
 from fitwright_models.families.auto import Auto
 from fitwright_models.training import selection
@@ -37,6 +38,28 @@ def test_a_power_law_is_found_through_logarithms(rng, samples_of):
     assert report["transforms"] == {"logged_inputs": ["x0", "x1"], "output": "logarithm"}
     assert fit.predict(np.array([[3.0, 20.0]])).item() == pytest.approx(9 / 20, rel=0.05)
     assert np.isfinite(fit.predict(np.array([[0.0, -1.0]]))).all()
+
+
+def test_a_slipped_decimal_point_does_not_scale_every_prediction(rng, samples_of):
+    x = rng.uniform(1, 5, (60, 2))
+    y = 10 * x[:, 0] / x[:, 1] * rng.lognormal(0, 0.03, 60)
+    fit, _ = chosen(samples_of(x, y * np.where(np.arange(60) == 7, 1000, 1)))
+    assert np.median(fit.predict(x)[:, 0] / y) < 1.5  # the row alone multiplies the mean by over ten
+
+
+def test_a_logged_output_does_not_explode_far_from_the_data(rng, samples_of):
+    x = rng.uniform(-2, 2, (20, 2))
+    fit, (report,) = chosen(samples_of(x, np.exp(x[:, 0])))
+    assert report["transforms"]["output"] == "logarithm"
+    near, far = fit.predict(np.array([[2.4, 0.0], [100.0, 0.0]]))[:, 0]
+    assert near == pytest.approx(np.exp(2.4), rel=0.01) and near < far < 1e4
+
+
+def test_equal_jobs_store_equal_fits_and_report_their_times(rng, samples_of):
+    samples = samples_of(rng.random((30, 2)), rng.random(30))
+    (first, (report,)), (second, _) = chosen(samples), chosen(samples)
+    assert artifact.to_bytes(first) == artifact.to_bytes(second)
+    assert all(entry["seconds"] >= 0 for entry in report["leaderboard"])
 
 
 def test_on_pure_noise_the_report_says_that_there_is_no_signal(rng, problem_of):
