@@ -6,6 +6,7 @@ import numpy as np
 
 from fitwright_models.arrays import Bools, Floats, first_rows, label_rows, squared_distances
 from fitwright_models.findings import Finding, Severity
+from fitwright_models.numerics.scaling import Scaling
 from fitwright_models.stored import Stored
 from fitwright_models.variables import Inputs
 
@@ -84,7 +85,7 @@ class Neighbourhood(Stored, tag="neighbourhood"):
 
     Two distances, each divided by its limit: from the centre along the data's own axes (Mahalanobis),
     which catches inputs pulled apart that always moved together, and to the nearest landmark, which
-    catches holes. Features are scaled to 0..1, in logarithms where their input is.
+    catches holes. Features are scaled to 0..1, in logarithms where those spread an input more evenly.
     """
 
     floor: Floats  # (f,) positive where the logarithm is taken, otherwise 0
@@ -96,7 +97,10 @@ class Neighbourhood(Stored, tag="neighbourhood"):
 
     @classmethod
     def of(cls, inputs: Inputs, ranges: Ranges, settings: Floats, ignore_last: bool) -> "Neighbourhood":
-        floor = np.where(ranges.logarithmic, ranges.low * 1e-3, 0.0)[inputs.input_of_feature]
+        floor = np.where(ranges.logarithmic, ranges.low * 1e-3, 0.0)
+        # Logarithms of evenly spread values would crowd them into a corner, and hide every hole among them.
+        evener = _lopsidedness(_logged(settings, floor)) < _lopsidedness(settings)
+        floor = np.where(evener & ~_tied(settings), floor, 0.0)[inputs.input_of_feature]
         conditions = settings[:, :-1] if ignore_last else settings
         points = _logged(inputs.features(settings[first_rows(label_rows(conditions))]), floor)
         span = np.ptp(points, axis=0)
@@ -148,6 +152,48 @@ class Neighbourhood(Stored, tag="neighbourhood"):
         by_input = np.bincount(inputs.input_of_feature, shares)
         leading = [inputs.names[i] for i in np.argsort(-by_input)[:3] if by_input[i] >= 0.2 * by_input.max()]
         return f"No measurement was made near this combination of inputs; it differs most in {', '.join(leading)}."
+
+
+class OutputReach(Stored, tag="output_reach"):
+    """For an output with gaps: the range, (f,), of the features in the rows that have it, with a margin."""
+
+    output: int
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def of(cls, output: int, features: Floats, measured: Bools) -> "OutputReach":
+        """A side on which the other rows reach no farther is open, and left to `Ranges`."""
+        low, high = features[measured].min(axis=0), features[measured].max(axis=0)
+        margin = RANGE_MARGIN * (high - low) + _ROUNDING * np.abs(high)
+        low, high = low - margin, high + margin
+        return cls(
+            output=output,
+            low=np.where(low > features.min(axis=0), low, -np.inf),
+            high=np.where(high < features.max(axis=0), high, np.inf),
+        )
+
+    def findings(self, inputs: Inputs, name: str, features: Floats) -> list[Finding]:
+        beyond = (features < self.low) | (features > self.high)
+
+        def describe(row: int) -> str:
+            names = [inputs.names[position] for position in np.unique(inputs.input_of_feature[beyond[row]])]
+            return f"{name} was not measured at or near this {', '.join(names)}, so its value is an extrapolation."
+
+        return [Finding(np.asarray(beyond.any(axis=1)), Severity.OUTSIDE, describe)] if beyond.any() else []
+
+
+def _lopsidedness(values: Floats) -> Floats:
+    """(n, d) to (d,): how far the mean is from the middle of the range, as a share of the range."""
+    low, high = values.min(axis=0), values.max(axis=0)
+    return np.abs(values.mean(axis=0) - (low + high) / 2) / np.where(high > low, high - low, 1.0)
+
+
+def _tied(values: Floats) -> Bools:
+    """(n, d) to (d,): columns bound by a linear relation, such as a mixture's total, which logarithms would hide."""
+    scaled = Scaling.min_max(values).apply(values)
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(scaled, rowvar=False)))
+    return (np.abs(axes[:, variances < _THINNEST_SPREAD**2]) > 0.1).any(axis=1)
 
 
 def _logged(features: Floats, floor: Floats) -> Floats:

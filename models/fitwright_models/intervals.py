@@ -53,7 +53,9 @@ class Intervals(Stored, tag="intervals"):
         """A level between two of the table's thousandths is rounded up."""
         half_width = self.quantiles[max(math.ceil(level * 1000 - 1e-6), 1) - 1] * scale
         centre = self.warp(values)
-        return self._unwarp(centre - half_width), self._unwarp(centre + half_width)
+        lower, upper = self._unwarp(centre - half_width), self._unwarp(centre + half_width)
+        # Warping there and back rounds, which must not leave a value outside its own interval.
+        return (np.minimum(lower, values), np.maximum(upper, values)) if self._bends else (lower, upper)
 
     def probability_below(self, values: Floats, scale: Floats | float, limits: Floats) -> Floats:
         """(n, k): the chance that the next measurement is below each output's limit (k,), which may be infinite."""

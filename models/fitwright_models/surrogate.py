@@ -11,7 +11,7 @@ from pydantic import model_validator
 from fitwright_models.arrays import Bools, Floats
 from fitwright_models.batch import Batch, read_rows
 from fitwright_models.curves.profile import CurveProfile
-from fitwright_models.domain import Neighbourhood, Ranges
+from fitwright_models.domain import Neighbourhood, OutputReach, Ranges
 from fitwright_models.families.base import Fit
 from fitwright_models.findings import Finding, Severity, affected
 from fitwright_models.intervals import DEFAULT_LEVEL, LEVELS, Intervals
@@ -46,6 +46,7 @@ class Surrogate(Stored, tag="surrogate"):
     intervals: Intervals
     ranges: Ranges
     neighbourhood: Neighbourhood | None  # None when a spectrum is the only input
+    reaches: tuple[OutputReach, ...] = ()
     curve: CurveProfile | None = None
     spectrum: SpectrumInput | None = None
 
@@ -98,6 +99,9 @@ class Surrogate(Stored, tag="surrogate"):
         lower, upper = self.intervals.bounds(value, scale, level)
         if (value != estimate.value).any():
             findings += self._clipping_findings(estimate.value, value)
+        if batch.findings:  # an invalid row's settings are stand-ins, of which there is nothing to say
+            sound = ~affected(batch.findings, len(settings), Severity.INVALID)
+            findings = [finding._replace(rows=finding.rows & sound) for finding in findings]
         # The opposite order of fmin and fmax sends a NaN bound to the limit that is safe for it.
         lowest, highest = self._limits
         return Prediction(
@@ -121,6 +125,8 @@ class Surrogate(Stored, tag="surrogate"):
             findings.append(Finding(unexplained, Severity.OUTSIDE, describe))
         else:
             remoteness = None
+        for reach in self.reaches:
+            findings += reach.findings(self.inputs, self.outputs[reach.output].name, features)
         if self.curve is not None:
             findings += self.curve.findings(self.inputs, settings)
         return findings, remoteness

@@ -198,3 +198,17 @@ def test_a_poor_fit_over_many_decades_gets_no_astronomical_bound():
     y = 10 ** (6 * a + b + noise / 5 - 9)
     trained = linear_model(["a", "b"], a=a, b=b, y=y)
     assert trained.evidence.upper.max() < 30 * y.max()
+
+
+def test_a_mixture_that_misses_its_total_is_out_of_the_domain():
+    a, b, c = np.random.default_rng(0).dirichlet([1, 1, 1], 24).T
+    trained = linear_model(["a", "b", "c"], a=a, b=b, c=c, y=5 + a - b + np.sin(50 * c) / 10)
+    assert [bool(ask(trained, a=share, b=0.3, c=0.3).in_domain[0]) for share in (0.4, 0.6)] == [True, False]
+
+
+def test_an_output_is_out_of_the_domain_where_only_the_others_were_measured():
+    a = np.linspace(0, 100, 40)
+    table = Table.of(a=a, early=np.where(a < 30, a + np.sin(a), np.nan), always=a + np.cos(a))
+    trained = train(table, TrainingSettings(inputs=["a"], outputs=["early", "always"], method={"family": "pls"}))
+    assert ask(trained, a=20).in_domain[0]
+    assert sentences(ask(trained, a=95).findings, 0)[0].startswith("early was not measured")

@@ -138,7 +138,7 @@ def prepare(table: Table, settings: TrainingSettings) -> Problem:
         held_out=held_out,
         notes=notes,
     )
-    _check(problem)
+    _check(problem, limits)
     return problem
 
 
@@ -227,10 +227,11 @@ def _limits_by_name(table: Table, settings: TrainingSettings, used: list[Column]
     return limits
 
 
-def _check(problem: Problem) -> None:
+def _check(problem: Problem, limits: dict[str, columns.Limits]) -> None:
     variables = problem.layout.inputs.variables + problem.outputs
     for variable, values in zip(variables, np.hstack([problem.coded, problem.y]).T, strict=True):
-        columns.check_within_limits(variable, values, problem.rows)
+        if variable.name in limits:
+            columns.check_within_limits(variable, values, problem.rows)
     for output, values in zip(problem.outputs, problem.y.T, strict=True):
         measured = ~np.isnan(values) & ~problem.held_out
         for groups in (problem.groups, problem.other_groups):

@@ -1,8 +1,8 @@
 """What a training request may say. Columns are named by name or label, in any letter case."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
 from fitwright_models.curves.options import CurveOptions
 from fitwright_models.families.auto import Auto
@@ -15,7 +15,7 @@ Fraction = Annotated[float, Field(gt=0, lt=1)]
 class HoldoutRule(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
     column: str
-    values: list[float | str] = Field(min_length=1, description="Rows with any of these values are held out.")
+    values: list[float | str | bool] = Field(min_length=1, description="Rows with any of these values are held out.")
 
 
 class HoldoutShare(BaseModel):
@@ -24,6 +24,22 @@ class HoldoutShare(BaseModel):
     method: Literal["random", "kennard_stone"] = Field(
         "random", description="Kennard-Stone keeps the most different groups for training."
     )
+
+
+def _holdout_form(holdout: Any) -> str:
+    """Choosing the form first keeps a mistake from being reported once for each."""
+    if isinstance(holdout, dict | BaseModel):
+        return "as-share" if "fraction" in dict(holdout) else "as-rule"
+    return "as-rules" if isinstance(holdout, list) else "as-fraction"
+
+
+Holdout = Annotated[
+    Annotated[HoldoutRule, Tag("as-rule")]
+    | Annotated[list[HoldoutRule], Tag("as-rules")]
+    | Annotated[HoldoutShare, Tag("as-share")]
+    | Annotated[Fraction, Tag("as-fraction")],
+    Discriminator(_holdout_form),
+]
 
 
 class TrainingSettings(BaseModel):
@@ -42,7 +58,7 @@ class TrainingSettings(BaseModel):
     also_group_by: list[str] = Field(
         [], description="A second grouping whose cross-validated error is reported beside the first."
     )
-    holdout: HoldoutRule | list[HoldoutRule] | HoldoutShare | Fraction | None = Field(
+    holdout: Holdout | None = Field(
         None,
         description="Rows that the model never trains on: a rule, the union of rules, or a share of groups.",
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from fitwright_models.arrays import Bools, Floats, Ints
 from fitwright_models.curves.profile import CurveProfile
-from fitwright_models.domain import Neighbourhood, Ranges
+from fitwright_models.domain import Neighbourhood, OutputReach, Ranges
 from fitwright_models.errors import InputError
 from fitwright_models.families.base import Estimate, Fit, Joined
 from fitwright_models.intervals import DEFAULT_LEVEL, Intervals
@@ -205,5 +205,10 @@ def _surrogate(problem: Problem, fit: Fit, intervals: Intervals) -> Surrogate:
         intervals=intervals,
         ranges=ranges,
         neighbourhood=Neighbourhood.of(inputs, ranges, settings, problem.curves is not None) if inputs.names else None,
+        reaches=tuple(
+            OutputReach.of(output, inputs.features(settings), measured)
+            for output, measured in enumerate(~np.isnan(problem.y[trained]).T)
+            if not measured.all()
+        ),
         spectrum=spectrum,
     )
