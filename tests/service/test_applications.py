@@ -69,3 +69,15 @@ def test_one_unit_or_quantity_never_passes_for_another(api, header, named):
     request = PLANT | {"model": unique(), "dataset": fibre_concrete(api, header=header), "inputs": [rubber, "fibre"]}
     request |= {"application": "concrete-strength", "mapping": MAPPING | {"rubber_sand_replacement_pct": rubber}}
     assert named in refusal(api.post("/jobs", json=request))
+
+
+def test_a_new_version_cannot_give_a_bound_column_another_meaning(api, bound):
+    mapping = {"rubber_volume_pct": "rubber", "pp_fibre_kg_m3": "fibre", "compressive_strength_mpa": "fc"}
+    request = PLANT | {"model": bound, "dataset": fibre_concrete(api), "application": "concrete-strength"}
+    assert "not rubber_volume_pct" in refusal(api.post("/jobs", json=request | {"mapping": mapping}), 409)
+
+
+def test_a_column_without_a_unit_is_still_held_to_the_fields_limits(api):
+    dataset = fibre_concrete(api, header="wb_ratio,pp_fibre_kg_m3,compressive_strength_mpa")
+    request = {"inputs": ["wb_ratio"], "outputs": ["compressive_strength_mpa"], "application": "concrete-strength"}
+    assert "runs from 10 to 30" in refusal(api.post("/jobs", json=request | {"model": unique(), "dataset": dataset}))

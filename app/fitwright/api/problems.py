@@ -101,6 +101,8 @@ def _describe(fault: Any) -> str:
             return f"The body is not JSON ({fault['ctx']['error']}). Send a JSON object in UTF-8."
         case "missing":
             return f"{where} is missing."
+        case "union_tag_not_found":
+            return f"{where} needs {fault['ctx']['discriminator']}."
         case "extra_forbidden":
             return f"{where} is not a field of this request. Check its spelling against /docs."
         case "too_short" if not value:

@@ -106,6 +106,16 @@ class Application:
             if field := self.fields.get(field_of[column.name]):
                 _check_unit(column, field)
 
+    def check_measured(self, ranges: Mapping[str, tuple[float, float]], field_of_column: Mapping[str, str]) -> None:
+        """Data past a field's physical limits is in another unit, though its column names none."""
+        for column, (low, high) in ranges.items():
+            field = self.input_fields[field_of_column.get(column, column)]
+            if low < field.lowest or high > field.highest:
+                raise InputError(
+                    f"{column} runs from {low:g} to {high:g}, and the field {field.name} can only be {field.lowest:g} "
+                    f"to {field.highest:g}. Check the unit: {field.description} ({field.unit or 'a plain ratio'})."
+                )
+
     def dress(self, surrogate: Surrogate, field_of_column: Mapping[str, str]) -> Surrogate:
         """The model under this application's names and limits, so that replies and refusals use them."""
 

@@ -94,6 +94,17 @@ def bind_after_training(
     return f"{model} serves {application}."
 
 
+def check_same_meaning(context: Context, application: str, model: str, fields: dict[str, str]) -> None:
+    """A new version is served under its model's binding, so it cannot give a column another meaning."""
+    binding = context.registry.refresh().bindings.get(application)
+    for column, field in binding.field_of_column.items() if binding and binding.model == model else ():
+        if fields.get(column, field) != field:
+            raise ConflictError(
+                f"{model} serves {application} with {column} as {field}, not {fields[column]}. "
+                f"Correct that first, with PUT /api/v1/applications/{application}."
+            )
+
+
 def check_bindings(connection: sa.Connection, model: str, signature: Signature) -> None:
     """Refuse a version that could not serve the applications bound to its model."""
     for binding in connection.execute(schema.bindings.select().where(schema.bindings.c.model == model)):
@@ -110,6 +121,8 @@ def applications_of(connection: sa.Connection, model: str) -> Sequence[str]:
 def _check(application: str, signature: Signature, fields: dict[str, str]) -> None:
     has_spectrum = signature.wavelengths is not None
     APPLICATIONS[application].check(signature.inputs, signature.outputs, fields, signature.axis, has_spectrum)
+    ranges = {variable.name: variable.measured_range for variable in signature.inputs if variable.measured_range}
+    APPLICATIONS[application].check_measured(ranges, fields)
 
 
 def _serving(connection: sa.Connection, model: str) -> VersionView:

@@ -10,7 +10,7 @@ from fitwright.applications.catalogue import APPLICATIONS, ApplicationName
 from fitwright.errors import InputError
 from fitwright.jobs.queue import Claim
 from fitwright.jobs.supervisor import Commit
-from fitwright.services.bindings import Mapping, bind_after_training
+from fitwright.services.bindings import Mapping, bind_after_training, check_same_meaning
 from fitwright.services.callers import THIS_MACHINE, Caller
 from fitwright.services.context import Context, announce_change
 from fitwright.services.datasets import get_dataset, load_table
@@ -46,7 +46,9 @@ def check_model_name(caller: Caller, model: str) -> None:
 
 def submit_training(context: Context, caller: Caller, request: TrainingRequest) -> JobView:
     check_model_name(caller, request.model)
-    _field_of_column(request, prepare(load_table(context, request.dataset), request.settings))
+    fields = _field_of_column(request, prepare(load_table(context, request.dataset), request.settings))
+    if request.application is not None:
+        check_same_meaning(context, request.application, request.model, fields)
     return enqueue(context, caller, TRAINING, request, request.model, request.dataset, request.time_limit_s)
 
 
@@ -59,6 +61,8 @@ def _field_of_column(request: TrainingRequest, problem: Problem) -> dict[str, st
     fields = application.fields_for(layout.inputs.variables, problem.outputs, request.mapping)
     axis = layout.inputs.names[-1] if layout.curve else None
     application.check(layout.inputs.variables, problem.outputs, fields, axis, layout.spectrum is not None)
+    ranges = zip(problem.coded.min(axis=0), problem.coded.max(axis=0), strict=True)
+    application.check_measured(dict(zip(layout.inputs.names, ranges, strict=True)), fields)
     return fields
 
 
