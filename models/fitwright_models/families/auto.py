@@ -9,6 +9,7 @@ import numpy as np
 from fitwright_models.arrays import Floats
 from fitwright_models.curves.selection import best_curve_model
 from fitwright_models.curves.traces import are_fragments
+from fitwright_models.errors import InputError
 from fitwright_models.families.base import Estimate, Fit, Method
 from fitwright_models.families.gaussian_process import GaussianProcessFit
 from fitwright_models.families.idmd import LinearFit
@@ -21,6 +22,7 @@ from fitwright_models.training.splits import FOLDS, default_fold_count
 from fitwright_models.training.transforms import OUTPUT_SCALES, Transforms, choose_transforms
 from fitwright_models.training.tuning import at_most
 
+MAX_VALUES = 2_000_000  # rows times outputs: every candidate's fit and predictions are held until the choice
 _LEAVE_ONE_OUT_ROWS = 40
 _TEN_FOLD_GROUPS = 40
 _TEN_FOLD_COST = 1_700  # rows times outputs squared
@@ -80,6 +82,13 @@ class Auto(Method):
     """Tries the families that suit the data's size and kind, and blends the best. The simpler model wins a tie."""
 
     family: Literal["auto"] = "auto"
+
+    def check(self, samples: Samples) -> None:
+        if samples.curves is None and samples.y.size > MAX_VALUES:
+            raise InputError(
+                f"auto takes up to {MAX_VALUES:,} measured values, rows times outputs, and this data has "
+                f"{samples.y.size:,}. Train on fewer outputs at a time, or use boosting or elm."
+            )
 
     def fold_count(self, samples: Samples) -> int:
         if samples.curves is not None or samples.layout.spectrum is not None or len(samples) <= _LEAVE_ONE_OUT_ROWS:

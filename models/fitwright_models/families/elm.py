@@ -19,6 +19,7 @@ from fitwright_models.training.tuning import LogRange, at_most, bayesian_search,
 Activation = Literal["rbf", "sigmoid", "tanh"]
 
 MAX_HIDDEN_VALUES = 60_000_000
+MAX_WEIGHTS = 10_000_000
 RIDGES = np.logspace(2, -8, 21)
 _MOST_TUNED_UNITS = 300
 _TUNING_ROWS = 3_000
@@ -93,6 +94,11 @@ class Elm(OneTaskMethod):
             raise InputError(
                 f"{self.units:,} units on {len(samples):,} rows would take too much memory. "
                 f"Use at most {MAX_HIDDEN_VALUES // len(samples):,} units, or leave units out."
+            )
+        if self.units and (weights := self.units * self.networks * samples.x.shape[1]) > MAX_WEIGHTS:
+            raise InputError(
+                f"These networks would have {weights:,} weights, and the limit is {MAX_WEIGHTS:,}. "
+                "Lower units or networks."
             )
 
     def fit(self, samples: Samples, seed: int) -> ElmFit:

@@ -107,7 +107,7 @@ class GaussianProcess(ByOutput):
         return GaussianProcessFit.side_by_side(fits)
 
     def fit_one(self, samples: Samples, seed: int) -> GaussianProcessFit:
-        covariance, loss = self.learn(samples, seed, TUNING_ROWS, evaluations=30, tolerance=0.002)
+        covariance, loss = self.learn(samples, seed, TUNING_ROWS, evaluations=30, tolerance=1e-4)
         fit = self.conditioned(covariance, samples, seed, point_count(len(samples)))
         details = {"log_marginal_likelihood": -loss} if len(samples) <= TUNING_ROWS and not self.regularised else {}
         return fit.with_fields(details=[fit.details[0] | details])
@@ -129,7 +129,7 @@ class GaussianProcess(ByOutput):
         )
         start = whole.start()
         if self.starts > 1:
-            found = [scout.minimised(scout.start(*place), evaluations, 0.2)[0] for place in _STARTS[: self.starts]]
+            found = [scout.minimised(scout.start(*place), evaluations, 0.5)[0] for place in _STARTS[: self.starts]]
             start = min([*found, start], key=lambda vector: whole.loss(vector)[0])
         vector, loss = whole.minimised(start, evaluations, tolerance)
         return whole.covariance(vector), loss

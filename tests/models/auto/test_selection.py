@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from fitwright_models import artifact
 from fitwright_models.arrays import label_rows
+from fitwright_models.errors import InputError
 from fitwright_models.families.auto import Auto
 from fitwright_models.training import selection
 from fitwright_models.training.learning_curve import learning_curve_plan
@@ -60,6 +61,13 @@ def test_equal_jobs_store_equal_fits_and_report_their_times(rng, samples_of):
     (first, (report,)), (second, _) = chosen(samples), chosen(samples)
     assert artifact.to_bytes(first) == artifact.to_bytes(second)
     assert all(entry["seconds"] >= 0 for entry in report["leaderboard"])
+
+
+def test_what_would_exhaust_memory_is_refused_at_submission(rng, problem_of):
+    with pytest.raises(InputError, match="fewer outputs"):
+        problem_of(rng.random((40_001, 1)), rng.random((40_001, 50)))
+    with pytest.raises(InputError, match="Lower units or networks"):
+        problem_of(rng.random((9, 300)), rng.random(9), method={"family": "elm", "units": 2_000, "networks": 20})
 
 
 def test_on_pure_noise_the_report_says_that_there_is_no_signal(rng, problem_of):
