@@ -57,7 +57,7 @@ _PLOTS = (
         "Influence of each run",
         "A run past a dashed limit pulls the surface, or disagrees with it. Check it before you trust the fit.",
         accuracy.influence,
-        _reports("runs"),
+        lambda _surrogate, entry: any(run["studentised_residual"] is not None for run in entry.get("runs") or ()),
     ),
     Plot(
         "profiles",

@@ -30,18 +30,18 @@ _MARKED_TIMES = {"t_ml": ("v", "ML"), "t10": ("s", "t10"), "t50": ("D", "t50"), 
 
 
 def _conditions(subject: Subject, curve: dict[str, Any]) -> str:
-    def told(unit: str | None, name: str, value: float | str | None) -> str:
+    def told(unit: str | None, label: str, value: float | str | None) -> str:
         if isinstance(value, float | int):
-            return f"{value:.4g} {unit}" if unit else f"{short(name, 12)} {value:.4g}"
+            return f"{value:.4g} {unit}" if unit else f"{short(label, 12)} {value:.4g}"
         return short(value or "?", 14)
 
     inputs = subject.surrogate.inputs.variables[:-1]
-    words = ", ".join(told(v.unit, v.name, curve["conditions"][v.name]) for v in inputs)
+    words = ", ".join(told(v.unit, v.label, curve["conditions"][v.name]) for v in inputs)
     return words if 0 < len(words) <= 36 else f"curve from row {curve['first_row']}"
 
 
 def _key(subject: Subject) -> str:
-    names = ", ".join(subject.surrogate.inputs.names[:-1])
+    names = ", ".join(variable.label for variable in subject.surrogate.inputs.variables[:-1])
     return f"By {short(names, 56)}" if names else ""
 
 

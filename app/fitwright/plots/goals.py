@@ -17,7 +17,6 @@ from fitwright.plots.canvas import (
     Figure,
     legend,
     short,
-    with_unit,
 )
 from fitwright.plots.surfaces import label_slice, shade, veil_outside
 from fitwright_models.experiments.explore import Window
@@ -59,14 +58,14 @@ def desirability(figure: Figure, window: Window) -> None:
     legend(figure, axes)
 
 
-def pareto_front(figure: Figure, objectives: list[str], points: list[dict[str, Any]]) -> None:
-    """The first two objectives on the axes, and a third as the shade."""
+def pareto_front(figure: Figure, objectives: dict[str, str], points: list[dict[str, Any]]) -> None:
+    """The first two objectives on the axes, and a third as the shade. `objectives` has each one's caption."""
     axes = figure.subplots()
     (x, y, *more), (x_low, y_low, *_), (x_high, y_high, *_) = (
         np.array([[point["outputs"][name][part] for point in points] for name in objectives], dtype=float)
         for part in ("value", "lower", "upper")
     )
-    labels = [with_unit(short(name), points[0]["outputs"][name]["unit"]) for name in objectives]
+    labels = list(objectives.values())
     axes.hlines(y, x_low, x_high, color=BLUE, alpha=0.18, linewidth=1, label="90% intervals")
     axes.vlines(x, y_low, y_high, color=BLUE, alpha=0.18, linewidth=1)
     style: Any = {"c": more[0], "cmap": SHADES} if more else {"color": BLUE}

@@ -91,8 +91,10 @@ def input_profiles(figure: Figure, subject: Subject) -> None:
 def label_categories(axis: Any, variable: Variable, ticks: Floats) -> None:
     if variable.categories:
         shown = ticks[:: math.ceil(len(ticks) / 12)]
-        axis.set_ticks(shown, [short(variable.categories[int(code)], 10) for code in shown])
-        if axis.axis_name == "x" and len(shown) > 3:
+        slanted = axis.axis_name == "x" and len(shown) > 3
+        names = [short(variable.categories[int(code)], 16 if slanted else 24) for code in shown]
+        axis.set_ticks(shown, names if slanted else [textwrap.fill(name, 9) for name in names])
+        if slanted:
             axis.set_tick_params(labelrotation=60)
 
 
@@ -107,9 +109,19 @@ def _grid(subject: Subject) -> Slice:
     fixed = {name: value for name, value in held.items() if name not in (x, y)}
     options = WindowOptions(x=x, y=y, outputs=[subject.output.name], fixed=fixed, points=61)
     grid = operating_window(subject.surrogate, options).grid
-    if np.isnan(grid.value).all():
-        raise InputError(f"{x} and {y} cannot be varied apart, as the inputs sum to a total. Use the profiles.")
+    require_area(grid)
     return grid
+
+
+def require_area(grid: Slice) -> None:
+    """Refuse a slice whose values lie along a line at most, as its picture would be blank."""
+    known = ~np.isnan(grid.value).all(axis=-1)
+    if not (known[1:, 1:] & known[1:, :-1] & known[:-1, 1:] & known[:-1, :-1]).any():
+        x, y = (variable.label for variable in grid.variables)
+        raise InputError(
+            f"{x} and {y} cannot be varied apart, as a mixture's total or a constraint ties them. "
+            "Choose other inputs, fix fewer, or use the profiles."
+        )
 
 
 def label_slice(axes: Axes, grid: Slice) -> None:
@@ -117,10 +129,11 @@ def label_slice(axes: Axes, grid: Slice) -> None:
         axis.set_label_text(caption(variable, 36))
         label_categories(axis, variable, ticks)
     held = ", ".join(
-        f"{short(name, 24)} {short(value, 16) if isinstance(value, str) else format(value, '.4g')}"
+        f"{short(name, 24)} = {short(value, 16) if isinstance(value, str) else format(value, '.4g')}"
         for name, value in grid.held.items()
     )
-    axes.set_title(textwrap.fill(f"At {held}", 84, max_lines=3, placeholder=" …") if held else "", size=8, color=GREY)
+    text = textwrap.fill(f"At {held}", 84, max_lines=3, placeholder=" …") if held else ""
+    axes.set_title(text, size=8, color=GREY, pad=10)  # clear of a mark on the upper edge
 
 
 def veil_outside(axes: Axes, grid: Slice) -> None:
@@ -177,7 +190,7 @@ def surface(figure: Figure, subject: Subject) -> None:
     corners = np.nan_to_num(values[[0, 0, -1, -1], [0, -1, -1, 0]], nan=np.inf)
     axes: Any = figure.add_subplot(projection="3d", elev=22, azim=(-130, -50, 50, 130)[corners.argmin()])
     style = {"facecolors": colours, "shade": False, "linewidth": 0.2, "rcount": 61, "ccount": 61, "rasterized": True}
-    axes.plot_surface(*np.meshgrid(*grid.ticks), values, **style)
+    axes.plot_surface(*np.meshgrid(*grid.ticks), values, clip_on=False, **style)
     axes.set_box_aspect((1.4, 1.4, 0.8), zoom=1.06)
     axes.set_zlabel(label)
     axes.set(xlim=grid.ticks[0][[0, -1]], ylim=grid.ticks[1][[0, -1]])

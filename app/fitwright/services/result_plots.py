@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from fitwright.db.schema import jobs
 from fitwright.errors import ConflictError, InputError
 from fitwright.plots import control, goals, selection
-from fitwright.plots.canvas import render, short
+from fitwright.plots.canvas import caption, render, short, with_unit
 from fitwright.services import monitoring, searches
 from fitwright.services.context import Context
 from fitwright.services.jobs import JobView, get_job
@@ -43,8 +43,13 @@ def draw_window(context: Context, model: str, request: searches.WindowRequest, o
 
 def draw_pareto_front(context: Context, model: str, request: searches.ParetoRequest, options: ImageOptions) -> bytes:
     front = searches.find_pareto_front(context, model, request)
+    own = {
+        output.name: caption(output) for output in context.registry.served(model, front["version"]).surrogate.outputs
+    }
+    found = front["points"][0]["outputs"]
+    captions = {name: own.get(name) or with_unit(short(name), found[name]["unit"]) for name in front["objectives"]}
     return render(
-        lambda figure: goals.pareto_front(figure, front["objectives"], front["points"]),
+        lambda figure: goals.pareto_front(figure, captions, front["points"]),
         "Pareto front",
         front["notice"],
         options.format,

@@ -4,19 +4,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fitwright.services.callers import Caller
 from fitwright.services.context import Context
 from fitwright.services.predictions import PredictionOptions, checked_prediction, curve_reply, row_replies
 from fitwright.services.registry import Served
 from fitwright.services.versions import load_trained
+from fitwright_models.arrays import Floats
 from fitwright_models.curves.prediction import predict_curve
 from fitwright_models.surrogate import Surrogate
-from fitwright_models.training.train import Trained
+from fitwright_models.variables import Variable
 
 
 class Start(NamedTuple):
-    inputs: dict[str, Any]
+    typical_run: dict[str, Any]
+    average_run: dict[str, Any]
     output_ranges: dict[str, tuple[float, float]]
-    without_signal: list[str]  # outputs that the model predicts no better than their mean
+    signals: dict[str, str]  # whether the model beats each output's mean
+
+    def inputs_for(self, caller: Caller) -> dict[str, Any]:
+        """A measured run is one of the plant's recipes, which a key that only predicts may not read."""
+        return self.typical_run if caller.may("engineer") else self.average_run
 
 
 def try_inputs(surrogate: Surrogate, inputs: dict[str, Any]) -> dict[str, Any]:
@@ -32,16 +39,25 @@ def start_of(context: Context, served: Served) -> Start:
         measured = trained.evidence.measured
         ends = zip(np.nanmin(measured, axis=0).tolist(), np.nanmax(measured, axis=0).tolist(), strict=True)
         names = (output.name for output in served.surrogate.outputs)
-        weak = [name for name, entry in trained.report["outputs"].items() if entry["signal"] == "none"]
-        served.derived[Start] = Start(_typical_inputs(trained), dict(zip(names, ends, strict=True)), weak)
+        variables, settings = served.surrogate.inputs.variables, trained.evidence.settings[~trained.evidence.held_out]
+        served.derived[Start] = Start(
+            typical_run={v.name: v.decoded(value) for v, value in zip(variables, _central(settings), strict=True)},
+            average_run={v.name: _average(v, column) for v, column in zip(variables, settings.T, strict=True)},
+            output_ranges=dict(zip(names, ends, strict=True)),
+            signals={name: entry["signal"] for name, entry in trained.report["outputs"].items()},
+        )
     return served.derived[Start]
 
 
-def _typical_inputs(trained: Trained) -> dict[str, Any]:
-    """The measured settings that lie nearest to the middle of the data, and so inside the domain."""
-    surrogate, evidence = trained.surrogate, trained.evidence
-    settings = evidence.settings[~evidence.held_out]
+def _central(settings: Floats) -> Floats:
+    """The row of (n, d) that lies nearest to the middle of the data, and so inside the domain."""
     spans = np.ptp(settings, axis=0)
     distances = np.square((settings - np.median(settings, axis=0)) / np.where(spans > 0, spans, 1.0)).sum(axis=1)
-    nearest = zip(surrogate.inputs.variables, settings[distances.argmin()], strict=True)
-    return {variable.name: variable.decoded(value) for variable, value in nearest}
+    return settings[distances.argmin()]
+
+
+def _average(variable: Variable, values: Floats) -> float | str:
+    """The commonest category, or the mean: unlike medians, the means of a mixture keep its total."""
+    if variable.categories:
+        return variable.categories[np.bincount(values.astype(int)).argmax()]
+    return float(np.clip(float(f"{values.mean():.4g}"), values.min(), values.max()))

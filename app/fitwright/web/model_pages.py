@@ -43,8 +43,9 @@ def _model_page(request: Request, template: str, context: TheContext, served: Se
 def model_page(
     request: Request, context: TheContext, caller: TheCaller, served: TheVersion, output: str | None = None
 ) -> Response:
-    ref = served.ref
-    values: dict[str, Any] = {"curl": _curl(str(request.base_url), served, start_of(context, served).inputs)}
+    ref, inputs = served.ref, start_of(context, served).inputs_for(caller)
+    version = None if context.registry.served(ref.model, None).ref.version == ref.version else ref.version
+    values: dict[str, Any] = {"curl": _curl(str(request.base_url), served, inputs, version)}
     if caller.may("engineer"):
         report = versions.get_report(context, ref.model, ref.version)
         shown = served.surrogate.outputs[plots.position_of(served, output)]
@@ -60,14 +61,16 @@ def model_page(
     return _model_page(request, "model.html", context, served, **values)
 
 
-def _curl(address: str, served: Served, inputs: dict[str, Any]) -> str:
+def _curl(address: str, served: Served, inputs: dict[str, Any], version: int | None) -> str:
+    """Without `version`, the command follows promotions."""
     surrogate = served.surrogate
     if surrogate.spectrum is not None:
-        route, arguments = "predict/file", "-F file=@scans.csv"
+        route, arguments = "predict/file", "-F file=@scans.csv" + (f" -F version={version}" if version else "")
     else:
         conditions = {name: inputs[name] for name in surrogate.inputs.names[:-1]}
         route, body = ("curve", {"conditions": conditions}) if surrogate.curve else ("predict", {"rows": [inputs]})
-        arguments = f'-H "Content-Type: application/json" \\\n  -d {shlex.quote(json.dumps(body))}'
+        text = json.dumps(body | ({"version": version} if version else {}))
+        arguments = f'-H "Content-Type: application/json" \\\n  -d {shlex.quote(text)}'
     url = shlex.quote(f"{address}api/v1/models/{served.ref.model}/{route}")
     return f'curl {url} \\\n  -H "Authorization: Bearer $FITWRIGHT_KEY" {arguments}'
 

@@ -21,15 +21,15 @@ _CHARACTERISTICS = {
 
 
 def number(value: Any, digits: int = 3) -> str:
-    """To so many significant digits, but never rounding a whole number."""
+    """To so many significant digits, but keeping every digit before the point up to a million."""
     if value is None:
         return "–"
     if isinstance(value, str | bool):
         return str(value)
-    if value == 0 or not 1e-4 <= abs(value) < 1e9:
-        return f"{value + 0:.{digits}g}"
     if isinstance(value, int):
         return f"{value:,}"
+    if not 1e-4 <= abs(value) < 1e6:
+        return f"{value + 0:.{digits}g}"
     return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
 
 
@@ -72,6 +72,8 @@ def settings_of(method: Any) -> str:
 
 
 def _setting(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, list):
         return f"({', '.join(map(_setting, value))})"
     return f"({settings_of(value)})" if isinstance(value, dict) else settings_of(value)

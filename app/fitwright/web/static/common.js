@@ -25,7 +25,7 @@ export const notes = (sentences, kind = "warn") => sentences.map((text) => html(
 export function number(value, digits = 4) {
   if (typeof value !== "number") return value ?? "–";
   const rounded = Number(value.toPrecision(digits));
-  return rounded !== 0 && (Math.abs(rounded) < 1e-4 || Math.abs(rounded) >= 1e7) ? rounded.toExponential() : String(rounded);
+  return rounded !== 0 && (Math.abs(rounded) < 1e-4 || Math.abs(rounded) >= 1e6) ? rounded.toExponential() : String(rounded);
 }
 
 /** A prediction and its interval as text, with as many decimals as the interval's width warrants. */

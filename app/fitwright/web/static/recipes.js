@@ -7,6 +7,7 @@ const [goalRows, inputRows] = [all("[data-output]"), all("[data-input]")];
 const captions = new Map([...goalRows, ...inputRows].map(({ dataset }) => [dataset.output ?? dataset.input, dataset.caption]));
 const captionOf = (name) => captions.get(name) ?? name;
 const isLimited = ({ kind, low, high }) => (kind !== "minimize" && low !== undefined) || (kind !== "maximize" && high !== undefined);
+const hasLimits = ({ goals }) => Object.values(goals).some(isLimited);
 const percent = (share) => (share > 0.99 ? "over 99%" : `${Math.round(100 * share)}%`);
 
 for (const row of goalRows) {
@@ -34,7 +35,7 @@ function request() {
 }
 
 /** One column per recipe, so that many inputs still fit. */
-function recipeTable(solutions, hasLimits) {
+function recipeTable(asked, solutions) {
   const line = (heading, cell) => [heading, ...solutions.map(cell)];
   const predicted = ({ value, interval }) => html("span", {}, html("strong", {}, value), html("br"), html("small", {}, interval));
   return table(line("Recipe", (_, rank) => (rank ? `No. ${rank + 1}` : "Best")), [
@@ -43,7 +44,7 @@ function recipeTable(solutions, hasLimits) {
       line(html("span", {}, html("strong", {}, captionOf(name)), html("br"), html("small", {}, "with its 90% interval")), (found) => predicted(bounded(found.outputs[name]))),
     ),
     line("Desirability", (found) => found.desirability.toFixed(3)),
-    line("Chance of meeting every limit", (found) => (hasLimits ? percent(found.probability) : "no limits set")),
+    ...(hasLimits(asked) ? [line("Chance of meeting every limit", (found) => percent(found.probability))] : []),
   ]);
 }
 
@@ -71,7 +72,7 @@ function plots(asked, { goals, solutions: [best] }) {
     const fixed = Object.fromEntries(Object.entries(best.inputs).filter(([name]) => name !== x && name !== y));
     const body = { ...asked, x, y, fixed, points: 81 };
     area.replaceChildren(
-      plot("window/plot?", body, "Operating window", "Where the prediction meets every limit, the other inputs being the best recipe's."),
+      ...(hasLimits(asked) ? [plot("window/plot?", body, "Operating window", "Where the prediction meets every limit, the other inputs being the best recipe's.")] : []),
       // With the ends that the search filled in, so that the scale is that of the recipes.
       plot("window/plot?show=desirability&", { ...body, goals }, "Desirability", "A broad peak forgives small errors in the settings; a sharp one does not."),
       ...front,
@@ -93,7 +94,7 @@ onSubmit(form, async (button) => {
   one("#recipes").append(
     html("h2", {}, "Recipes"),
     ...notes([...warnings]),
-    html("section", { class: "card" }, recipeTable(found.solutions, Object.values(asked.goals).some(isLimited))),
+    html("section", { class: "card" }, recipeTable(asked, found.solutions)),
     ...plots(asked, found),
   );
   one("#recipes").scrollIntoView({ block: "start" });

@@ -36,7 +36,7 @@ function valueCard(output, found) {
   const { value, interval } = bounded(found);
   return [
     html("p", { class: "figure" }, html("output", {}, value), " ", html("small", {}, found.unit)),
-    html("p", { class: "quiet" }, `Nine in ten measurements would fall within ${interval}.`),
+    html("p", { class: "quiet" }, `Nine in ten measurements would be from ${interval}.`),
     intervalChart(found, output.range),
   ];
 }
@@ -75,5 +75,6 @@ async function refresh() {
 all("[type=range]", form).forEach(link);
 form.addEventListener("input", refresh);
 form.addEventListener("change", refresh);
+if (axis) addEventListener("resize", refresh); // a curve is drawn for one width, and a tablet can be turned
 form.addEventListener("submit", (event) => event.preventDefault());
 refresh();
