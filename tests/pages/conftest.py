@@ -25,7 +25,8 @@ def workbook():
 @pytest.fixture(scope="session")
 def train_awkward(demo, workbook):
     dataset = demo.api.upload(workbook, "<b>runs.xlsx")
-    settings = {"inputs": AWKWARD_INPUTS, "outputs": AWKWARD_OUTPUTS, "method": {"family": "response_surface"}}
+    method = {"family": "response_surface", "order": "interaction"}
+    settings = {"inputs": AWKWARD_INPUTS, "outputs": AWKWARD_OUTPUTS, "method": method}
     return lambda model=None, **changes: demo.api.train(dataset, model, **settings | changes)
 
 
@@ -33,6 +34,19 @@ def train_awkward(demo, workbook):
 def awkward(train_awkward):
     """The job that trained a model whose names are markup and mathtext."""
     return train_awkward()
+
+
+@pytest.fixture(scope="session")
+def mixture(demo):
+    """The job that trained a model on three parts that sum to 100. Odour is noise."""
+    random, lines = np.random.default_rng(0), ["Cement,Sand,Water,Slump,Odour"]
+    for cement, water in random.integers(10, 40, (14, 2)):
+        lines.append(
+            f"{cement},{100 - cement - water},{water},{3 * water - cement + random.normal()},{random.random()}"
+        )
+    settings = {"inputs": ["Cement", "Sand", "Water"], "outputs": ["Slump", "Odour"]}
+    method = {"family": "response_surface", "order": "linear"}
+    return demo.api.train(demo.api.upload("\n".join(lines).encode()), method=method, **settings)
 
 
 @pytest.fixture(scope="module")

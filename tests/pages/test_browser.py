@@ -65,6 +65,7 @@ def test_from_a_workbook_to_a_prediction_and_a_recipe(demo, open_page, workbook)
 
     press(page, "Recipes")
     page.get_by_label(f"Goal for {AWKWARD_OUTPUTS[0]}").select_option("maximize")
+    page.get_by_label(f"Lowest for {AWKWARD_OUTPUTS[0]}").fill("10")
     press(page, "Find recipes")
     rows = page.locator("#recipes tbody tr")
     for row, best in enumerate(["3", "2", "it's $("]):
@@ -101,7 +102,7 @@ def test_swagger_predicts_and_shows_a_plot(demo, open_page):
         assert image.evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
 
 
-def test_a_curve_follows_its_sliders(demo, open_page):
+def test_a_curve_follows_its_sliders_and_a_mixture_keeps_its_total(demo, open_page, mixture):
     page = sign_in(open_page(demo))
     page.goto(f"{demo.address}/models/example-viscosity/what-if")
     t90, curve = page.get_by_role("row", name="t90").locator("td").nth(1), page.locator("polyline")
@@ -109,6 +110,13 @@ def test_a_curve_follows_its_sliders(demo, open_page):
     page.get_by_role("slider", name="temperature").press("End")
     expect(curve).not_to_have_attribute("points", drawn)
     assert float(t90.text_content()) < float(before)
+
+    page.goto(f"{demo.address}/models/{mixture['model']}/what-if")
+    for key, end in (("End", "max"), ("Home", "min")):
+        page.get_by_role("slider").first.press(key)
+        parts = page.get_by_role("spinbutton").evaluate_all("fields => fields.map(field => field.valueAsNumber)")
+        assert parts[0] == float(page.get_by_role("spinbutton").first.get_attribute(end))
+        assert sum(parts) == pytest.approx(100, abs=0.01)
 
 
 def test_the_link_signs_in_and_the_run_sheet_is_the_plan_that_was_shown(demo, open_page):

@@ -36,11 +36,39 @@ def test_the_model_page_opens_with_the_verdict_and_shows_the_anova(demo, awkward
     assert "Analysis of variance" in page and second in page and first not in page
 
 
-def test_the_curl_command_is_one_that_works(demo, awkward):
-    page = text_of(signed_in(demo).get(f"/models/{awkward['model']}"))
+def curl_in(page):
+    """The command's address and body."""
     words = shlex.split(html.unescape(re.search(r'<pre id="curl"[^>]*>(.*?)</pre>', page, re.S)[1]).replace("\\\n", ""))
     assert words[-2] == "-d"
-    assert ok(demo.api.post(words[1], json=json.loads(words[-1])))["predictions"][0]["in_domain"]
+    return words[1], json.loads(words[-1])
+
+
+def test_the_curl_command_works_for_the_version_that_is_shown(demo, awkward, mixture):
+    client, method = signed_in(demo), {"family": "response_surface", "order": "linear"}
+    other = demo.api.train(mixture["dataset"], mixture["model"], inputs=["Water"], outputs=["Slump"], method=method)
+    for model, version in ((awkward["model"], 1), (other["model"], 2)):
+        url, body = curl_in(text_of(client.get(f"/models/{model}?version={version}")))
+        reply = ok(demo.api.post(url, json=body))
+        assert reply["version"] == version and reply["predictions"][0]["in_domain"]
+        assert ("version" in body) == (version == 2)
+
+
+def test_a_calibration_lists_its_spectrum_among_the_inputs(demo):
+    assert "850 to 1048</td>" in text_of(signed_in(demo).get("/models/example-moisture"))
+
+
+def test_what_if_says_which_outputs_are_in_doubt(demo, mixture):
+    page = text_of(signed_in(demo).get(f"/models/{mixture['model']}/what-if"))
+    assert re.search("predicted Odour (no|not clearly) better than the mean", page) and "predicted Slump" not in page
+
+
+def test_a_key_that_only_predicts_is_shown_no_measured_recipe(demo, mixture):
+    client = signed_in(demo, ok(demo.api.post("/keys", json={"name": "operator"}))["key"])
+    runs = ok(demo.api.get(f"/datasets/{mixture['dataset']}/rows"))["rows"]
+    average = [sum(run[name] for run in runs) / len(runs) for name in ("cement", "sand", "water")]
+    (shown,) = curl_in(text_of(client.get(f"/models/{mixture['model']}")))[1]["rows"]
+    sliders = re.findall(r'step="any" value="([^"]+)"', text_of(client.get(f"/models/{mixture['model']}/what-if")))
+    assert list(shown.values()) == list(map(float, sliders)) == pytest.approx(average, abs=0.01)
 
 
 def test_a_key_that_only_predicts_sees_no_training_data(demo, awkward):
@@ -110,6 +138,7 @@ def test_serving_does_not_load_the_drawing_library():
         (3.1, "3.10"),
         (-0.012345, "-0.0123"),
         (2e-7, "2e-07"),
+        (199_527_394.2, "2e+08"),
     ],
 )
 def test_numbers_keep_three_digits(value, text):

@@ -10,6 +10,7 @@ from fitwright.plots import accuracy, surfaces
 from fitwright.plots.canvas import dots, render
 from fitwright.plots.catalogue import PLOTS, plots_for
 from fitwright.plots.subject import Subject
+from fitwright_models.errors import InputError
 from fitwright_models.table import Column, Table
 from fitwright_models.training.settings import TrainingSettings
 from fitwright_models.training.train import train
@@ -114,6 +115,13 @@ def test_the_points_are_unseen_predictions_and_the_slices_are_the_models():
     surfaces.input_profiles(figure, subject)
     slopes = {axes.get_xlabel(): np.polyfit(*axes.lines[0].get_data(), 1)[0] for axes in figure.axes}
     assert list(slopes) == ["b", "a"] and slopes == pytest.approx({"b": 3, "a": 1}, abs=0.03)
+
+
+def test_two_parts_of_a_whole_have_no_surface():
+    a = np.linspace(0.1, 0.9, 9)
+    subject = subject_of({"a": a, "b": 1 - a, "y": a + 0.01 * np.sin(99 * a)}, method={"family": "pls"})
+    with pytest.raises(InputError, match="cannot be varied apart"):
+        surfaces.surface(Figure(), subject)
 
 
 def test_thinning_a_large_scatter_keeps_its_outliers():

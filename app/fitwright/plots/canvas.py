@@ -111,8 +111,7 @@ def caption(variable: Named, most: int = 44) -> str:
 
 def narrow_caption(variable: Named) -> str:
     """For one of several panels."""
-    text = caption(variable, 22)
-    return text if len(text) <= 22 else "\n(".join(text.rsplit(" (", 1))
+    return textwrap.fill(caption(variable, 50), 22)
 
 
 def legend(figure: Figure, axes: Axes, columns: int = 3) -> None:

@@ -109,19 +109,10 @@ def _grid(subject: Subject) -> Slice:
     fixed = {name: value for name, value in held.items() if name not in (x, y)}
     options = WindowOptions(x=x, y=y, outputs=[subject.output.name], fixed=fixed, points=61)
     grid = operating_window(subject.surrogate, options).grid
-    require_area(grid)
-    return grid
-
-
-def require_area(grid: Slice) -> None:
-    """Refuse a slice whose values lie along a line at most, as its picture would be blank."""
-    known = ~np.isnan(grid.value).all(axis=-1)
+    known = ~np.isnan(grid.value[..., 0])  # if only along a line, the picture would be blank
     if not (known[1:, 1:] & known[1:, :-1] & known[:-1, 1:] & known[:-1, :-1]).any():
-        x, y = (variable.label for variable in grid.variables)
-        raise InputError(
-            f"{x} and {y} cannot be varied apart, as a mixture's total or a constraint ties them. "
-            "Choose other inputs, fix fewer, or use the profiles."
-        )
+        raise InputError(f"{x} and {y} cannot be varied apart, as the inputs sum to a total. Use the profiles.")
+    return grid
 
 
 def label_slice(axes: Axes, grid: Slice) -> None:
@@ -129,7 +120,7 @@ def label_slice(axes: Axes, grid: Slice) -> None:
         axis.set_label_text(caption(variable, 36))
         label_categories(axis, variable, ticks)
     held = ", ".join(
-        f"{short(name, 24)} = {short(value, 16) if isinstance(value, str) else format(value, '.4g')}"
+        f"{short(name, 24)}={short(value, 16) if isinstance(value, str) else format(value, '.4g')}"
         for name, value in grid.held.items()
     )
     text = textwrap.fill(f"At {held}", 84, max_lines=3, placeholder=" …") if held else ""

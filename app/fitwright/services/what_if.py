@@ -1,5 +1,6 @@
 """Trying a version by hand: where its sliders start, and what it answers."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +12,20 @@ from fitwright.services.registry import Served
 from fitwright.services.versions import load_trained
 from fitwright_models.arrays import Floats
 from fitwright_models.curves.prediction import predict_curve
+from fitwright_models.experiments.dependence import dependences
 from fitwright_models.surrogate import Surrogate
 from fitwright_models.variables import Variable
+
+
+class Mixture(NamedTuple):
+    parts: list[str]
+    total: float
 
 
 class Start(NamedTuple):
     typical_run: dict[str, Any]
     average_run: dict[str, Any]
+    mixtures: list[Mixture]
     output_ranges: dict[str, tuple[float, float]]
     signals: dict[str, str]  # whether the model beats each output's mean
 
@@ -43,6 +51,7 @@ def start_of(context: Context, served: Served) -> Start:
         served.derived[Start] = Start(
             typical_run={v.name: v.decoded(value) for v, value in zip(variables, _central(settings), strict=True)},
             average_run={v.name: _average(v, column) for v, column in zip(variables, settings.T, strict=True)},
+            mixtures=_mixtures(variables, settings),
             output_ranges=dict(zip(names, ends, strict=True)),
             signals={name: entry["signal"] for name, entry in trained.report["outputs"].items()},
         )
@@ -54,6 +63,17 @@ def _central(settings: Floats) -> Floats:
     spans = np.ptp(settings, axis=0)
     distances = np.square((settings - np.median(settings, axis=0)) / np.where(spans > 0, spans, 1.0)).sum(axis=1)
     return settings[distances.argmin()]
+
+
+def _mixtures(variables: Sequence[Variable], settings: Floats) -> list[Mixture]:
+    """The inputs that had the same sum in every run."""
+    numbers = np.flatnonzero([not variable.categories for variable in variables])
+    found = dependences(settings[:, numbers]) if len(settings) > len(numbers) else []
+    return [
+        Mixture([variables[position].name for position in numbers[parts]], total)
+        for _, parts, total in found
+        if total is not None
+    ]
 
 
 def _average(variable: Variable, values: Floats) -> float | str:

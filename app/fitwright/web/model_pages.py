@@ -87,7 +87,7 @@ def what_if_page(request: Request, context: TheContext, served: TheVersion) -> R
         for output in surrogate.outputs
     ]
     described: dict[str, Any] = {"url": f"/models/{served.ref.model}/what-if?version={served.ref.version}"}
-    described["outputs"] = outputs
+    described |= {"outputs": outputs, "mixtures": start.mixtures}
     if surrogate.curve is not None:
         axis, measured = surrogate.inputs.variables[-1], surrogate.curve.axis
         span = (measured.start, measured.end)

@@ -3,6 +3,7 @@ import { all, bounded, call, html, notes, number, numberIn, onSubmit, one, save,
 const form = one("#goals");
 const { url } = form.dataset;
 const version = Number(form.dataset.version);
+const mixtures = JSON.parse(form.dataset.mixtures).map(([parts]) => parts);
 const [goalRows, inputRows] = [all("[data-output]"), all("[data-input]")];
 const captions = new Map([...goalRows, ...inputRows].map(({ dataset }) => [dataset.output ?? dataset.input, dataset.caption]));
 const captionOf = (name) => captions.get(name) ?? name;
@@ -69,7 +70,9 @@ function plots(asked, { goals, solutions: [best] }) {
   const choices = [0, 1].map((chosen) => html("select", {}, free.map((name, at) => new Option(captionOf(name), name, at === chosen, at === chosen))));
   const draw = () => {
     const [x, y] = choices.map((choice) => choice.value);
-    const fixed = Object.fromEntries(Object.entries(best.inputs).filter(([name]) => name !== x && name !== y));
+    // The other parts of a mixture must be free to keep its total.
+    const moving = [x, y, ...mixtures.filter((parts) => parts.includes(x) || parts.includes(y)).flat()];
+    const fixed = Object.fromEntries(Object.entries(best.inputs).filter(([name]) => !moving.includes(name) || name in asked.fixed));
     const body = { ...asked, x, y, fixed, points: 81 };
     area.replaceChildren(
       ...(hasLimits(asked) ? [plot("window/plot?", body, "Operating window", "Where the prediction meets every limit, the other inputs being the best recipe's.")] : []),

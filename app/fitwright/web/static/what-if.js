@@ -2,9 +2,10 @@ import { curveChart, intervalChart } from "./charts.js";
 import { all, bounded, call, html, notes, one, table } from "./common.js";
 
 const form = one("#what-if");
-const { url, axis, outputs } = JSON.parse(form.dataset.model);
+const { url, axis, outputs, mixtures } = JSON.parse(form.dataset.model);
 const STEPS = 200;
 const CARD_PADDING = 42;
+const followers = new Map(); // for each number field, what moves its slider
 
 /** Ties a slider to its number field. Both stay inside the measured range. */
 function link(slider) {
@@ -25,11 +26,28 @@ function link(slider) {
     slider.setAttribute("aria-valuetext", field.value);
   });
   field.addEventListener("input", follow);
+  followers.set(field, follow);
   field.addEventListener("change", () => {
     field.value = within(field.value === "" ? Number(field.defaultValue) : Number(field.value));
     follow();
   });
   follow();
+}
+
+/** The other parts of a mixture make up for the one that was moved, each in proportion to the room it has. */
+function keepTotals({ target }) {
+  const moved = one("[data-input]", target.closest(".slider"));
+  for (const [parts, total] of mixtures.filter(([parts]) => parts.includes(moved.dataset.input) && moved.validity.valid)) {
+    const others = all("[data-input]", form).filter((field) => field !== moved && parts.includes(field.dataset.input));
+    const gap = others.reduce((left, field) => left - field.value, total - moved.value);
+    const rooms = others.map((field) => (gap > 0 ? field.max : field.min) - field.value);
+    const share = Math.min(1, gap / rooms.reduce((sum, room) => sum + room)) || 0;
+    others.forEach((field, at) => {
+      const value = Number((Number(field.value) + Math.max(0, share) * rooms[at]).toPrecision(5));
+      field.value = Math.min(Math.max(value, field.min), field.max);
+      followers.get(field)();
+    });
+  }
 }
 
 function valueCard(output, found) {
@@ -73,8 +91,10 @@ async function refresh() {
 }
 
 all("[type=range]", form).forEach(link);
-form.addEventListener("input", refresh);
-form.addEventListener("change", refresh);
+for (const name of ["input", "change"]) {
+  form.addEventListener(name, keepTotals);
+  form.addEventListener(name, refresh);
+}
 if (axis) addEventListener("resize", refresh); // a curve is drawn for one width, and a tablet can be turned
 form.addEventListener("submit", (event) => event.preventDefault());
 refresh();
