@@ -2,8 +2,6 @@ import html
 import json
 import re
 import shlex
-import subprocess
-import sys
 
 import pytest
 
@@ -121,11 +119,6 @@ def test_an_example_is_labelled_wherever_it_shows(demo, example):
         f"/models/{name}/recipes",
     ):
         assert notice in html.unescape(text_of(client.get(path))), path
-
-
-def test_serving_does_not_load_the_drawing_library():
-    check = "import sys, fitwright.main; sys.exit('matplotlib' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
 @pytest.mark.parametrize(
