@@ -146,7 +146,7 @@ def test_a_plot_that_cannot_be_drawn_says_why(demo, awkward):
     assert "colour" in refusal(demo.api.get(f"{base}/versions/1/plots/residuals?output=colour"))
     assert "colour" in refusal(demo.api.get(f"{base}/versions/1/plots/surface?x=colour"))
     assert "no version 2" in refusal(demo.api.get(f"{base}/versions/2/plots/residuals"), 404)
-    assert "no laboratory results" in refusal(demo.api.get(f"{base}/monitor/plot"), 409)
+    assert "no laboratory results" in picture(demo.api.get(f"{base}/monitor/plot?format=svg"))
     assert "only a learning curve" in refusal(demo.api.get(f"/jobs/{awkward['id']}/plot"))
 
 

@@ -10,6 +10,11 @@ def control_chart(figure: Figure, scores: Floats, average: Floats, limits: Float
     """One entry per laboratory result, oldest first, in standard deviations of the model's error."""
     axes, order = figure.subplots(), np.arange(1.0, len(scores) + 1)
     figure.set_size_inches(9.6, 3.8)
+    if not len(scores):
+        advice = "Send predictions with references, and then the measurements for those references."
+        axes.text(0.5, 0.5, f"This version has no laboratory results yet.\n{advice}", ha="center", linespacing=1.8)
+        axes.set_axis_off()
+        return
     axes.axhline(0, color=GREY, linewidth=1)
     dots(axes, order, scores, color=PALE, label="One result")
     axes.plot(order, average, color=BLUE, label="Moving average (EWMA)", zorder=4)

@@ -58,11 +58,6 @@ def draw_pareto_front(context: Context, model: str, request: searches.ParetoRequ
 
 def draw_control_chart(context: Context, model: str, options: ChartOptions) -> bytes:
     chart = monitoring.control_chart(context, model, options.output, options.version)
-    if not chart.points:
-        raise ConflictError(
-            f"Version {chart.version} has no laboratory results for {chart.output} yet. Send predictions with "
-            "references, and then the measurements for those references."
-        )
     scores, average, limits, drifting = (
         np.array([getattr(point, name) for point in chart.points]) for name in ("score", "ewma", "limit", "drifting")
     )
