@@ -21,6 +21,7 @@ from fitwright_models.variables import Inputs, Variable
 MIN_GROUPS = 3
 MAX_FEATURES = 1_000  # a spectrum's channels come on top
 MAX_VALUES = 50_000_000
+MAX_VALUES_IN_FOLDS = 5 * MAX_VALUES
 
 
 @dataclass(frozen=True)
@@ -241,6 +242,11 @@ def _check(problem: Problem, limits: dict[str, columns.Limits]) -> None:
                     f"interval needs {MIN_GROUPS}. Rows with equal inputs or group_by values count as one. "
                     "Add measurements at other settings, or hold out less."
                 )
+    if (problem.settings.folds or 0) * problem.x.size > MAX_VALUES_IN_FOLDS:
+        raise InputError(
+            f"{problem.settings.folds} folds of {problem.x.size:,} values each would not fit in memory. "
+            f"Use at most {max(2, MAX_VALUES_IN_FOLDS // problem.x.size)} folds."
+        )
     for block in problem.blocks():
         if block.method.curves_only and problem.curves is None:
             raise InputError(f'{block.method.family} models curves. Name their axis: "curve": {{"axis": ...}}.')
