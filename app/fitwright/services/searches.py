@@ -22,6 +22,11 @@ from fitwright_models.training.plan import Plan, one
 
 MAX_OTHER_MODELS = 7
 
+_DOUBTS = {
+    "none": "{model} predicts {output} no better than its mean, so do not act on differences in it.",
+    "uncertain": "It is uncertain whether {model} predicts {output} better than its mean. Confirm a result by a run.",
+}
+
 
 class Versioned(Options):
     version: int | None = Field(None, ge=1, le=2**31 - 1, description="By default, the version in production.")
@@ -92,10 +97,10 @@ def load_models(context: Context, model: str, request: OfModels) -> tuple[dict[s
         "notice": " ".join(own.ref.notice for own in served if own.ref.notice) or None,
         "other_models": [{"model": own.ref.model, "version": own.ref.version} for own in served[1:]],
         "notes": [
-            f"{own.ref.model} predicts {name} no better than its mean, so do not act on differences in it."
+            _DOUBTS[report["signal"]].format(model=own.ref.model, output=name)
             for own in served
             for name, report in get_report(context, own.ref.model, own.ref.version)["outputs"].items()
-            if not report["beats_mean"]
+            if report["signal"] in _DOUBTS
         ],
     }
     return models, heading
