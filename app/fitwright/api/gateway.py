@@ -63,6 +63,9 @@ class Gateway:
                 reply = reply_to_error(error, path)
             if reply is not None:
                 status = reply.status
+                # Requests that arrived together are all computed, and then all written. Taking turns with
+                # the kernel for each would cool the processor's caches and wake the client once per reply.
+                await asyncio.sleep(0)
                 await _send(reply, request_id, send)
         finally:
             if status:
