@@ -52,7 +52,7 @@ class Ranges(Stored, tag="ranges"):
         outside = (settings < low) | (settings > high)
         if ignore_last:  # a curve's axis has rules of its own
             outside[:, -1] = False
-        if not outside.any():
+        if not np.count_nonzero(outside):
             return []
         findings = []
         for position in np.flatnonzero(outside.any(axis=0)).tolist():
@@ -122,24 +122,27 @@ class Neighbourhood(Stored, tag="neighbourhood"):
         return bool(self.floor.any())
 
     @cached_property
-    def _products(self) -> tuple[Floats, Floats]:
-        """One product with these gives the whitened point, the point itself and its landmark terms."""
-        marks = self.landmarks / self.gap
-        matrix = np.vstack([self.whitening.T, np.eye(len(self.scale)) / self.gap, -2.0 * marks / self.gap]) * self.scale
-        offset = np.concatenate([np.zeros(2 * len(self.scale)), np.square(marks).sum(axis=1)])
-        return matrix, (offset - matrix @ self.centre)[:, None]
+    def _products(self) -> tuple[Floats, Floats, Floats]:
+        """A product with the first two gives the whitened point, the point itself and its landmark terms.
+
+        One with the third sums the squares of each point. On a single row, each NumPy call costs more than its work.
+        """
+        width, marks = len(self.scale), self.landmarks / self.gap
+        matrix = np.vstack([self.whitening.T, np.eye(width) / self.gap, -2.0 * marks / self.gap]) * self.scale
+        offset = np.concatenate([np.zeros(2 * width), np.square(marks).sum(axis=1)])
+        return matrix, (offset - matrix @ self.centre)[:, None], np.eye(2).repeat(width, axis=1)
 
     def remoteness(self, features: Floats) -> Floats:
         """(n, f) to (n,): the squared distance from the data, 1 being the edge of the domain."""
         if len(features) > _ROWS_PER_PASS:
             starts = range(0, len(features), _ROWS_PER_PASS)
             return np.concatenate([self.remoteness(features[start : start + _ROWS_PER_PASS]) for start in starts])
-        width = len(self.scale)
-        matrix, offset = self._products
-        terms = matrix @ (_logged(features, self.floor) if self._takes_logs else features).T
+        matrix, offset, summing = self._products
+        terms = matrix.dot((_logged(features, self.floor) if self._takes_logs else features).T)
         terms += offset
-        lengths = np.square(terms[: 2 * width]).reshape(2, width, -1).sum(axis=1)
-        return np.maximum(lengths[0], lengths[1] + terms[2 * width :].min(axis=0))
+        points = summing.shape[1]
+        lengths = summing.dot(np.square(terms[:points]))
+        return np.maximum(lengths[0], lengths[1] + np.minimum.reduce(terms[points:]))
 
     def describe(self, inputs: Inputs, features: Floats, row: int) -> str:
         point = (_logged(features[row], self.floor) - self.centre) * self.scale
@@ -180,7 +183,7 @@ class OutputReach(Stored, tag="output_reach"):
             names = [inputs.names[position] for position in np.unique(inputs.input_of_feature[beyond[row]])]
             return f"{name} was not measured at or near this {', '.join(names)}, so its value is an extrapolation."
 
-        return [Finding(np.asarray(beyond.any(axis=1)), Severity.OUTSIDE, describe)] if beyond.any() else []
+        return [Finding(np.asarray(beyond.any(axis=1)), Severity.OUTSIDE, describe)] if np.count_nonzero(beyond) else []
 
 
 def _lopsidedness(values: Floats) -> Floats:

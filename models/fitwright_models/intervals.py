@@ -37,7 +37,7 @@ class Intervals(Stored, tag="intervals"):
         return self._finite_knee * np.arcsinh(values / self._finite_knee) if self._bends else values
 
     def _unwarp(self, values: Floats) -> Floats:
-        return self._finite_knee * np.sinh((values / self._finite_knee).clip(-200, 200)) if self._bends else values
+        return self._finite_knee * np.sinh((values / self._finite_knee).clip(-200, 200))
 
     def error_scale(self, spread: Floats | None, last_input: Floats, remoteness: Floats | None) -> Floats | float:
         """(n, k), or 1. `remoteness` is None when every row is inside the domain."""
@@ -52,10 +52,12 @@ class Intervals(Stored, tag="intervals"):
     def bounds(self, values: Floats, scale: Floats | float, level: float) -> tuple[Floats, Floats]:
         """A level between two of the table's thousandths is rounded up."""
         half_width = self.quantiles[max(math.ceil(level * 1000 - 1e-6), 1) - 1] * scale
+        if not self._bends:
+            return values - half_width, values + half_width
         centre = self.warp(values)
         lower, upper = self._unwarp(centre - half_width), self._unwarp(centre + half_width)
         # Warping there and back rounds, which must not leave a value outside its own interval.
-        return (np.minimum(lower, values), np.maximum(upper, values)) if self._bends else (lower, upper)
+        return np.minimum(lower, values), np.maximum(upper, values)
 
     def probability_below(self, values: Floats, scale: Floats | float, limits: Floats) -> Floats:
         """(n, k): the chance that the next measurement is below each output's limit (k,), which may be infinite."""

@@ -73,7 +73,7 @@ class Surrogate(Stored, tag="surrogate"):
     @cached_property
     def _limits(self) -> tuple[Floats, Floats]:
         limits = np.array([(output.lowest, output.highest) for output in self.outputs]).clip(-_LARGEST, _LARGEST)
-        return limits[:, 0].copy(), limits[:, 1].copy()
+        return limits[None, :, 0].copy(), limits[None, :, 1].copy()  # as a row, which needs no broadcasting
 
     def read(self, rows: Sequence[Mapping[str, Any]]) -> Batch:
         if self.spectrum is None:
@@ -92,22 +92,19 @@ class Surrogate(Stored, tag="surrogate"):
         if batch.remoteness is not None:
             remoteness = batch.remoteness if remoteness is None else np.maximum(remoteness, batch.remoteness)
         estimate = self.fit.estimate(features if batch.spectra is None else np.hstack([features, batch.spectra]))
-        if estimate.unsupported is not None and estimate.unsupported.any():
+        if estimate.unsupported is not None and np.count_nonzero(estimate.unsupported):
             findings.append(Finding(estimate.unsupported, Severity.OUTSIDE, _describe_unsupported))
         value = self._clipped(estimate.value)
         scale = self.intervals.error_scale(estimate.spread, settings[:, -1:], remoteness)
         lower, upper = self.intervals.bounds(value, scale, level)
-        if (value != estimate.value).any():
+        if np.count_nonzero(value != estimate.value):
             findings += self._clipping_findings(estimate.value, value)
         if batch.findings:  # an invalid row's settings are stand-ins, of which there is nothing to say
             sound = ~affected(batch.findings, len(settings), Severity.INVALID)
             findings = [finding._replace(rows=finding.rows & sound) for finding in findings]
-        # The opposite order of fmin and fmax sends a NaN bound to the limit that is safe for it.
         lowest, highest = self._limits
-        return Prediction(
-            value, self._clipped(lower), np.fmax(np.fmin(upper, highest), lowest), scale,
-            batch.findings + findings, batch.diagnostics,
-        )  # fmt: skip
+        lower, upper = np.fmax(lower, lowest), np.fmin(upper, highest)  # these also send a NaN to the safe side
+        return Prediction(value, lower, upper, scale, batch.findings + findings, batch.diagnostics)
 
     def _clipped(self, values: Floats) -> Floats:
         lowest, highest = self._limits
@@ -119,8 +116,8 @@ class Surrogate(Stored, tag="surrogate"):
             return [], None
         findings = self.ranges.findings(self.inputs, settings, ignore_last=self.curve is not None)
         remoteness: Floats | None = self.neighbourhood.remoteness(features)
-        if remoteness is not None and remoteness.max() > 1.0:
-            unexplained = (remoteness > 1.0) & ~affected(findings, len(settings), Severity.OUTSIDE)
+        if remoteness is not None and np.count_nonzero(remote := remoteness > 1.0):
+            unexplained = remote & ~affected(findings, len(settings), Severity.OUTSIDE)
             describe = partial(self.neighbourhood.describe, self.inputs, features)
             findings.append(Finding(unexplained, Severity.OUTSIDE, describe))
         else:

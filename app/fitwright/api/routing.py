@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
@@ -89,7 +90,8 @@ def router(tag: str, role: Role, prefix: str = "/api/v1") -> APIRouter:
     )
 
 
-class Call(NamedTuple):
+@dataclass(slots=True)
+class Call:
     """A request to a direct route."""
 
     hub: Hub
@@ -129,7 +131,7 @@ def post_directly(
 
 def parse(model: type[ModelT], body: bytes) -> ModelT:
     try:
-        return model.model_validate_json(body)
+        return model.__pydantic_validator__.validate_json(body)  # model_validate_json, less a microsecond
     except ValidationError as error:
         raise invalid(error) from None
 

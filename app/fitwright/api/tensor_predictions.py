@@ -67,19 +67,21 @@ def _options(parameters: Any) -> PredictionOptions:
 
 def _batch(surrogate: Surrogate, tensors: dict[str, Tensor], count: int) -> Batch:
     spectra = None if surrogate.spectrum is None else _spectra(surrogate.spectrum.wavelengths, tensors, count)
-    for name, (shape, values) in tensors.items():
-        if len(values) != count or (shape and shape[0] != count):
+    if count == 1 and spectra is None:
+        row = {name: tensor.cells()[0] for name, tensor in tensors.items() if len(tensor.values) == 1}
+        if len(row) == len(tensors):
+            return surrogate.read([row])
+    for name, tensor in tensors.items():
+        if len(tensor.values) != count or (tensor.shape and tensor.shape[0] != count):
             raise InputError(
-                f"The tensor {shown(name)} has the shape {shape}. Send one tensor per input, named as the input, "
-                f"each of shape [{count}] or [{count}, 1]."
+                f"The tensor {shown(name)} has the shape {tensor.shape}. Send one tensor per input, named as the "
+                f"input, each of shape [{count}] or [{count}, 1]."
             )
     if count > _FEW_ROWS and spectra is None:
         inputs = surrogate.inputs
         by_position = {inputs.index.find(name): tensor for name, tensor in tensors.items()}
         if len(by_position) == len(tensors) == len(inputs.names):  # otherwise the rows below say what is wrong
             return read_columns(inputs, [_array(by_position[at]) for at in range(len(tensors))], count)
-    if count == 1 and spectra is None:
-        return surrogate.read([{name: tensor.cells()[0] for name, tensor in tensors.items()}])
     columns = {name: tensor.cells() for name, tensor in tensors.items()} | ({SPECTRUM: spectra} if spectra else {})
     return surrogate.read([{name: cells[row] for name, cells in columns.items()} for row in range(count)])
 

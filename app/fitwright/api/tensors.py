@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, NamedTuple, NotRequired
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, NotRequired
 
 import numpy as np
 import orjson
@@ -68,7 +69,8 @@ class InferenceRequest(TypedDict):
 _REQUEST = TypeAdapter(InferenceRequest).validator
 
 
-class Tensor(NamedTuple):
+@dataclass(slots=True)
+class Tensor:
     shape: list[int]
     values: list[Any] | np.ndarray  # flat
 
@@ -100,8 +102,8 @@ def read_request(body: bytes, length: int) -> tuple[InferenceRequest, dict[str, 
         raise invalid(error) from None
     tensors, position = {}, length
     for described in request["inputs"]:
-        name, shape, parameters = described["name"], described["shape"], described.get("parameters")
-        if parameters and "binary_data_size" in parameters:
+        name, shape = described["name"], described["shape"]
+        if "parameters" in described and (parameters := described["parameters"]) and "binary_data_size" in parameters:
             start, position = position, position + parameters["binary_data_size"]
             values = _from_binary(described, view[start:position])
         else:

@@ -34,6 +34,8 @@ def refuse_untrained_fields(
 ) -> None:
     """A field that the model does not use must not look as if it had counted."""
     used = surrogate.inputs.index
+    if tuple(given) == surrogate.inputs.names:
+        return
     if unused := [name for name in given if name in application.input_fields and used.get(name) is None]:
         raise InputError(
             f"{served.ref.model}, which serves {application.name}, was not trained on {listed(unused)}. It takes: "

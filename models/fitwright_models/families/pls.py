@@ -67,7 +67,7 @@ class PlsFit(Fit, tag="pls"):
     tunings: tuple[dict[str, Any] | None, ...]
 
     def predict(self, x: Floats) -> Floats:
-        return x @ self.coefficients + self.intercept
+        return x.dot(self.coefficients) + self.intercept
 
     def describe(self, samples: Samples) -> list[dict[str, Any]]:
         names = feature_names(samples.layout)
