@@ -14,6 +14,7 @@ from fitwright.api.access import Doorkeeper, browser_caller
 from fitwright.api.hub import Hub
 from fitwright.api.idempotency import once
 from fitwright.api.problems import Reply, reply_to_error
+from fitwright.api.protocol import WRITER
 from fitwright.api.routing import DIRECT_ROUTES, Call, DirectRoute
 from fitwright.errors import NotFoundError, TooLargeError
 from fitwright.logs import REQUEST_ID
@@ -66,6 +67,8 @@ class Gateway:
                 # Requests that arrived together are all computed, and then all written. Taking turns with
                 # the kernel for each would cool the processor's caches and wake the client once per reply.
                 await asyncio.sleep(0)
+                if direct is not None and (writer := scope.get("state", {}).get(WRITER)):
+                    writer.joins = True
                 await _send(reply, request_id, send)
         finally:
             if status:
