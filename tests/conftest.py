@@ -12,6 +12,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly fixture go to the same one of pytest-xdist's workers, which then makes it once."""
+    for item in items:
+        shared = next((name for name in ("demo", "server") if name in item.fixturenames), item.path.name)
+        item.add_marker(pytest.mark.xdist_group(shared))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _one_blas_thread():
     """As in the service's own processes."""
