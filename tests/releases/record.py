@@ -42,8 +42,8 @@ def fill(api):
         requests.append(("POST", f"/models/{family}/predict", rows))
 
     curves = api.upload(write_table(simulated_torque(points=40), "csv"))
-    api.train(curves, "aligned_curves", inputs=["temperature_c"], outputs=["torque"], curve={"axis": "time_min"})
-    requests.append(("POST", "/models/aligned_curves/curve", {"conditions": {"temperature_c": 165}, "axis": [1, 2, 4]}))
+    api.train(curves, "aligned_curves", inputs=["temperature"], outputs=["torque"], curve={"axis": "time"})
+    requests.append(("POST", "/models/aligned_curves/curve", {"conditions": {"temperature": 165}, "axis": [1, 2, 4]}))
 
     table, spectrum = simulated_spectra(np.random.default_rng(0))
     spectra = api.upload(write_table(table, "csv"))
