@@ -1,7 +1,6 @@
 """The application factory."""
 
 import asyncio
-import gc
 import sys
 import threading
 from collections.abc import AsyncIterator
@@ -22,7 +21,7 @@ from fitwright.api.hub import Hub
 from fitwright.api.problems import Problem, reply_to_error
 from fitwright.errors import InputError, ServiceError
 from fitwright.logs import configure_logging
-from fitwright.processes import exit_with_parent
+from fitwright.processes import exit_with_parent, spare_the_collector
 from fitwright.settings import Settings
 from fitwright.web.headers import with_safe_headers
 from fitwright.web.rendering import problem_page, wants_page
@@ -88,9 +87,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
             hub.registry.load(snapshot.find(binding.model))
     stop = threading.Event()
     threading.Thread(target=hub.registry.follow, args=[stop], name="registry", daemon=True).start()
-    # What exists now lives for good; scanning it again in every collection is what lengthens the slowest replies.
-    gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
+    spare_the_collector()
     sys.setswitchinterval(0.001)
     hub.side.pool.start()
     yield

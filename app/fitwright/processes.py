@@ -1,5 +1,6 @@
 """Worker processes that yield to the server and never outlive their parent."""
 
+import gc
 import importlib
 import multiprocessing
 import os
@@ -42,6 +43,12 @@ def exit_with_parent() -> None:
 def lower_priority(steps: int) -> None:
     if hasattr(os, "nice"):
         os.nice(steps)
+
+
+def spare_the_collector() -> None:
+    """What exists after start-up lives for good; scanning it in every collection is what causes long pauses."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
 
 
 class WorkerPool:
@@ -142,6 +149,7 @@ def _work(pipe: Connection, niceness: int, preload: Sequence[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the whole group; the parent stops this in order
     for module in preload:
         importlib.import_module(module)
+    spare_the_collector()
     with suppress(EOFError, ConnectionError):
         while True:
             pipe.send_bytes(_outcome(pipe.recv_bytes()))

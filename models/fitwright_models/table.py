@@ -75,7 +75,7 @@ class Column:
         """Plain Python values, with None for missing."""
         cells = self.values.astype(object)
         cells[self.missing] = None
-        return list(cells)
+        return cells.tolist()
 
 
 def _plain_text(value: object) -> str | None:

@@ -1,5 +1,6 @@
 """Backups. One is a SQLite file with the schema of the database that it came from, whichever kind that was."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -18,19 +19,30 @@ def back_up(source: Database, file: Path) -> None:
     """One consistent moment, taken while others go on writing. The file appears whole or not at all."""
     if file.exists():
         raise ConflictError(f"{file} exists already. Choose a new name, so that no backup is overwritten.")
-    with _snapshot(source) as reading, tempfile.TemporaryDirectory(dir=file.parent) as folder:
-        revision = stored_revision(reading)
-        if revision is None:
-            raise ConflictError("The database is empty. Check FITWRIGHT_DATA_DIR or FITWRIGHT_DATABASE_URL.")
+    with source.read() as connection:
+        revision = stored_revision(connection)
+    if revision is None:
+        raise ConflictError("The database is empty. Check FITWRIGHT_DATA_DIR or FITWRIGHT_DATABASE_URL.")
+    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
         draft = Path(folder) / "backup"
         draft.touch(mode=0o600)
-        with _opened(draft) as target:
-            migrate(target, revision)
-            with target.write() as writing:
-                _copy_rows(reading, writing)
-            with target.read() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode = DELETE")  # one file, readable on read-only media
+        if source.is_sqlite:
+            with source.read() as connection:
+                connection.exec_driver_sql("VACUUM INTO ?", (str(draft),))
+        else:
+            _copy_to_file(source, draft, revision)
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
         draft.replace(file)
+
+
+def _copy_to_file(source: Database, file: Path, revision: str) -> None:
+    with _opened(file) as target:
+        migrate(target, revision)
+        with _snapshot(source) as reading, target.write() as writing:
+            _copy_rows(reading, writing)
+        with target.read() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode = DELETE")  # one file, readable on read-only media
 
 
 def restore(file: Path, target: Database) -> None:

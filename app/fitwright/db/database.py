@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import pydantic_core
 import sqlalchemy as sa
 
 from fitwright.errors import InputError, UnavailableError
@@ -27,6 +28,7 @@ class Database:
                 pool_pre_ping=not self.is_sqlite,
                 max_overflow=50 if self.is_sqlite else 10,
                 hide_parameters=True,
+                json_deserializer=pydantic_core.from_json,  # several times quicker than the standard one
             )
         except ImportError as error:
             raise InputError('PostgreSQL needs its driver. Install it with: pip install ".[postgres]"') from error

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any, TypeVar
+from itertools import groupby
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import numpy as np
 import sqlalchemy as sa
@@ -61,6 +62,21 @@ class TraceView(View):
     warnings: list[str]
 
 
+class _Exported(NamedTuple):
+    id: int
+    reference: str
+    created_at: datetime
+    version: int
+    inputs: dict[str, Any]
+    axis: list[float] | None
+    outputs: dict[str, dict[str, Any]]
+    level: float
+    in_domain: bool
+    warnings: list[str]
+    key_name: str
+    request_id: str | None
+
+
 def in_pieces(keys: Sequence[T]) -> Iterator[Sequence[T]]:
     """Databases limit the values in one statement."""
     return (keys[start : start + _KEYS_AT_ONCE] for start in range(0, len(keys), _KEYS_AT_ONCE))
@@ -108,18 +124,23 @@ def list_traces(context: Context, model: str, wanted: TraceFilter) -> Page[Trace
 def export_traces(context: Context, model: str, wanted: TraceSelection, format: Format) -> bytes:
     """Oldest first, one row per prediction or per point of a curve, with the laboratory's single values."""
     context.registry.refresh().find(model)
-    query = traces.select().where(*_conditions(model, wanted)).order_by(*_order(wanted))
+    query = sa.select(*(traces.c[name] for name in _Exported._fields))
+    query = query.where(*_conditions(model, wanted)).order_by(*_order(wanted))
     cells: dict[tuple[str, str | None], list[Any]] = {("reference", None): []}
     length = 0
     with context.database.read() as connection:
-        for piece in connection.execute(query.execution_options(yield_per=_KEYS_AT_ONCE)).partitions():
+        for found in connection.execute(query.execution_options(yield_per=_KEYS_AT_ONCE)).partitions():
+            piece = list(map(_Exported._make, found))
             measured = _measured(connection, model, piece)
-            for trace in piece:
-                count = 1 if trace.axis is None else len(trace.axis)
-                for heading, value in _fields(trace, measured):
+            # Traces of one version and kind have the same columns, which are then filled whole.
+            for (_, is_curve), run in groupby(piece, lambda trace: (trace.version, trace.axis is not None)):
+                rows = [dict(_fields(trace, measured)) for trace in run]
+                counts = [len(row["axis", None]) if is_curve else 1 for row in rows]
+                for heading, values in zip(rows[0], zip(*map(dict.values, rows), strict=True), strict=True):
                     column = cells.setdefault(heading, [])
-                    column += [None] * (length - len(column)) + (value if type(value) is list else [value] * count)
-                length += count
+                    column += [None] * (length - len(column))
+                    column += _per_point(values, counts) if is_curve else values
+                length += sum(counts)
                 if length * len(cells) > MAX_EXPORTED_CELLS:
                     raise TooLargeError(
                         f"The export has over {MAX_EXPORTED_CELLS:,} cells. Take a shorter time, with since and until."
@@ -131,7 +152,12 @@ def export_traces(context: Context, model: str, wanted: TraceSelection, format: 
     return write_table(Table(tuple(columns)), format)
 
 
-def _measured(connection: sa.Connection, model: str, piece: Sequence[sa.Row[Any]]) -> dict[tuple[int, str], float]:
+def _per_point(values: Sequence[Any], counts: list[int]) -> Iterator[Any]:
+    for value, count in zip(values, counts, strict=True):
+        yield from value if type(value) is list else [value] * count
+
+
+def _measured(connection: sa.Connection, model: str, piece: Sequence[_Exported]) -> dict[tuple[int, str], float]:
     results = measurements.c
     query = sa.select(results.trace, results.output, results.measured).where(
         results.model == model,
@@ -142,7 +168,7 @@ def _measured(connection: sa.Connection, model: str, piece: Sequence[sa.Row[Any]
     return {(trace, output): value for trace, output, value in connection.execute(query)}
 
 
-def _fields(trace: sa.Row[Any], measured: dict[tuple[int, str], float]) -> Iterator[tuple[tuple[str, str | None], Any]]:
+def _fields(trace: _Exported, measured: dict[tuple[int, str], float]) -> Iterator[tuple[tuple[str, str | None], Any]]:
     """Each column's name and unit, and its value. A model's own columns have a unit or '', so none can clash."""
     yield ("reference", None), trace.reference
     yield ("predicted_at", None), trace.created_at.isoformat()
@@ -156,7 +182,8 @@ def _fields(trace: sa.Row[Any], measured: dict[tuple[int, str], float]) -> Itera
         yield ("axis", None), trace.axis
     for name, output in trace.outputs.items():
         unit = output["unit"] or ""
-        yield from (((name + end, unit), output[part]) for end, part in _PARTS)
+        for end, part in _PARTS:
+            yield (name + end, unit), output[part]
         yield (f"{name}_measured", unit), measured.get((trace.id, name))
     yield ("interval_level", None), trace.level
     yield ("in_domain", None), str(trace.in_domain).lower()
