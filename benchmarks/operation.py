@@ -85,8 +85,11 @@ def main():
             report("Serving process, with the examples loaded", megabytes(server.process.pid), "MB", at_most=150)
             target = ours(server, "/api/v1/predict/grafting-torque", CENTRE)
             duration = round(10**6 / requests_per_second(target, 5)) + 5
-            before, served = megabytes(server.process.pid), requests_per_second(target, duration) * duration
-            report(f"  growth over {served:,.0f} requests", megabytes(server.process.pid) - before, "MB")
+            for which in ("first", "next"):
+                before, served = megabytes(server.process.pid), requests_per_second(target, duration) * duration
+                report(
+                    f"  growth over the {which} {served:,.0f} requests", megabytes(server.process.pid) - before, "MB"
+                )
             small_jobs(server.api)
             under_strain(server, target)
         finally:
