@@ -12,6 +12,7 @@ from fitwright_models.training.metrics import rmse
 from fitwright_models.variables import Variable
 
 _LEAST_GAIN = 0.05  # of the mean predictor's RMSE
+_CLEAR_GAIN = 0.1
 _DOMINANT_SHARE = 0.5  # of the squared error
 _FEWEST_GROUPS_TO_SINGLE_ONE_OUT = 8
 
@@ -42,10 +43,12 @@ class Contest:
 
     @property
     def signal(self) -> Signal:
-        """Clear if the gain exceeds one standard error across groups; uncertain if it hangs on a few of them."""
+        """Clear if the gain is a tenth, and over one standard error across groups; otherwise at best uncertain."""
         if self.beats_mean:
             gains = self._squares_by_group(self.means) - self._squares_by_group(self.predicted)
-            return "clear" if gains.mean() > gains.std(ddof=1) / math.sqrt(len(gains)) else "uncertain"
+            model, mean = self.errors
+            is_steady = gains.mean() > gains.std(ddof=1) / math.sqrt(len(gains))
+            return "clear" if is_steady and model < (1 - _CLEAR_GAIN) * mean else "uncertain"
         dominant = self.dominant_group()
         return "uncertain" if dominant is not None and self.only(~dominant).beats_mean else "none"
 
@@ -75,7 +78,7 @@ def verdict(output: Variable, contest: Contest, scatter: float | None, left_out:
     if contest.signal == "none":
         sentences.append("The model does no better than the mean: it has found no signal in these inputs.")
     elif contest.beats_mean and contest.signal == "uncertain":
-        sentences.append("The gain varies so much between groups that it may be chance.")
+        sentences.append("The gain is so small, or varies so much between groups, that it may be chance.")
     elif not contest.beats_mean and (dominant := contest.dominant_group()) is not None:
         model, mean = map(amount, contest.only(~dominant).errors)
         which = f"{'row' if dominant.sum() == 1 else 'rows'} {listed(contest.rows[dominant].tolist(), 6)}"
