@@ -60,7 +60,7 @@ class GaNetworkFit(Fit, tag="ga_network"):
             }
             statistics = self._statistics(output, samples.rows, samples.y[:, output], fitted[:, output])
             missed = (
-                f"The best of {search['attempts']} attempts reached a training error of {errors[-1]:.2f}%, short of "
+                f"The best attempt, of {search['attempts']}, reached a training error of {errors[-1]:.2f}%, short of "
                 f"the target of {target:g}%. "
                 + (f"Repeated runs disagree, so no model can go below {least:.2f}%. " if least else "")
                 + "Judge it by its cross-validated error."
@@ -103,7 +103,7 @@ class GaNetwork(Method):
     )
     max_epochs: int = Field(2_500, ge=1, le=50_000, description="Epochs after which an attempt is given up.")
     attempts: int = Field(
-        5, ge=1, le=50, description="Fresh starts, until one reaches the target. The best in training is kept."
+        1, ge=1, le=50, description="Fresh starts, until one reaches the target. The best in training is kept."
     )
 
     def _sizes(self, samples: Samples) -> tuple[int, ...]:

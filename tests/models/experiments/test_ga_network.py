@@ -58,4 +58,4 @@ def test_a_target_that_replicates_rule_out_is_explained():
 def test_a_search_that_would_take_hours_is_refused():
     runs = {"a": np.arange(5_000.0), "y": np.arange(5_000.0)}
     with pytest.raises(InputError, match="too long"):
-        trained(runs, family="ga_network")
+        trained(runs, family="ga_network", attempts=5)
