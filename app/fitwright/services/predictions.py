@@ -95,11 +95,11 @@ def source(ref: VersionRef) -> dict[str, Any]:
 
 
 def checked_prediction(
-    surrogate: Surrogate, rows: list[dict[str, Any]], options: PredictionOptions, name_rows: bool = True
+    surrogate: Surrogate, batch: Batch, options: PredictionOptions, name_rows: bool = True
 ) -> Prediction:
     """Neither counted nor traced: for trying a model out."""
-    prediction = surrogate.predict(surrogate.read(rows), options.level)
-    raise_if_refused(prediction.findings, len(rows), options.extrapolate, name_rows)
+    prediction = surrogate.predict(batch, options.level)
+    raise_if_refused(prediction.findings, len(batch.settings), options.extrapolate, name_rows)
     return prediction
 
 
@@ -116,8 +116,7 @@ def entered_prediction(
     count = len(batch.settings)
     if references is not None and len(references) != count:
         raise InputError(f"There are {len(references)} references for {count} rows. Give one per row, or null.")
-    prediction = surrogate.predict(batch, options.level)
-    raise_if_refused(prediction.findings, count, options.extrapolate, name_rows)
+    prediction = checked_prediction(surrogate, batch, options, name_rows)
     return prediction, entry_of(origin, served, batch, prediction, options.level, options.extrapolate, references)
 
 

@@ -38,7 +38,9 @@ def try_inputs(surrogate: Surrogate, inputs: dict[str, Any]) -> dict[str, Any]:
     """A row's or a curve's reply. It is not counted, or moving a slider would pass for the plant's traffic."""
     if surrogate.curve is not None:
         return curve_reply(surrogate, predict_curve(surrogate, inputs))
-    return row_replies(surrogate, checked_prediction(surrogate, [inputs], PredictionOptions(), name_rows=False))[0]
+    return row_replies(
+        surrogate, checked_prediction(surrogate, surrogate.read([inputs]), PredictionOptions(), name_rows=False)
+    )[0]
 
 
 def start_of(context: Context, served: Served) -> Start:

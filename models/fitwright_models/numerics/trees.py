@@ -48,15 +48,15 @@ class Trees(Stored, tag="trees"):
         nodes, row_starts = self.roots, None
         if len(x) != 1:
             nodes, row_starts = np.tile(nodes, len(x)), np.arange(0, x.size, x.shape[1]).repeat(len(nodes))
-        # For one row and few nodes, deciding them all at once is quicker than a round of calls for each level.
-        is_small = len(x) == 1 and len(left) < self.depth * (_NODES_PER_CALL + 2 * len(nodes))
-        following = left + (cells[features] > thresholds) if is_small else None
-        for _ in range(self.depth):
-            if following is not None:
+        if len(x) == 1 and len(left) < self.depth * (_NODES_PER_CALL + 2 * len(nodes)):
+            # For one row and few nodes, deciding them all at once is quicker than a round of calls for each level.
+            following = left + (cells[features] > thresholds)
+            for _ in range(self.depth):
                 nodes = following[nodes]
-                continue
-            asked = features[nodes] if row_starts is None else features[nodes] + row_starts
-            nodes = left[nodes] + (cells[asked] > thresholds[nodes])
+        else:
+            for _ in range(self.depth):
+                asked = features[nodes] if row_starts is None else features[nodes] + row_starts
+                nodes = left[nodes] + (cells[asked] > thresholds[nodes])
         return np.add.reduceat(self.values[nodes].reshape(len(x), len(self.roots)), self.first_trees, axis=1)
 
 
